@@ -1,0 +1,31 @@
+"""Errors that reach the user as one message, with the cause and the remedy."""
+
+from collections.abc import Iterable
+
+
+class PhasediagError(Exception):
+    """The work could not be done."""
+
+    exit_code = 1
+
+
+class InputError(PhasediagError, ValueError):
+    """The input is wrong, and nothing was computed."""
+
+    exit_code = 2
+
+
+class Stopped(PhasediagError):
+    """A sweep stopped early. Running it again continues it."""
+
+    exit_code = 75
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, suggesting the nearest."""
+    from difflib import get_close_matches
+
+    known = list(known)
+    near = get_close_matches(str(name), known, n=1)
+    hint = f"Did you mean '{near[0]}'? " if near else ""
+    return InputError(f"unknown {kind} '{name}'. {hint}Use one of: {', '.join(known)}.")

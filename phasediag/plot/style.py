@@ -1,0 +1,71 @@
+"""The look that every figure shares, and saving."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from phasediag.errors import InputError
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
+PURPLE, SKY, YELLOW, BLACK = "#CC79A7", "#56B4E9", "#F0E442", "#000000"
+COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, YELLOW)
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+FORMATS = ("png", "pdf", "svg")
+
+_STYLE: Any = {
+    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "font.family": "STIXGeneral",  # ships with matplotlib, and has the Greek letters
+    "mathtext.fontset": "stix",
+    "font.size": 11,
+    "axes.titlesize": 11,
+    "legend.fontsize": 9.5,
+    "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4.5,
+    "xtick.direction": "in",
+    "ytick.direction": "in",
+    "xtick.top": True,
+    "ytick.right": True,
+    "savefig.dpi": 300,
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "svg.hashsalt": "phasediag",
+}
+
+
+@contextmanager
+def styled_figure(width: float = 5.2, height: float = 4.0) -> Iterator[Figure]:
+    """A figure to draw on inside the block. It needs no display."""
+    with mpl.rc_context(_STYLE):
+        yield Figure(figsize=(width, height), layout="constrained")
+
+
+def check_figure_path(path: Path) -> None:
+    """Refuse, before any work, a path that `save_figure` could not write."""
+    if path.suffix.lower().lstrip(".") not in FORMATS:
+        raise InputError(f"{path}: not a figure's name. End it in .png, .pdf or .svg.")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder '{path.parent}'. Create it first.")
+
+
+def save_figure(figure: Figure, path: str | Path) -> None:
+    """Write PNG, PDF or SVG, by the path's suffix."""
+    path = Path(path)
+    check_figure_path(path)
+    drawn = BytesIO()
+    with mpl.rc_context(_STYLE):
+        figure.savefig(drawn, format=path.suffix.lower().lstrip("."))
+    try:
+        path.write_bytes(drawn.getvalue())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Choose another path.") from None
+
+
+def literal(text: str) -> str:
+    """Users' text, escaped so that matplotlib does not read it as mathematics."""
+    return text.replace("$", r"\$")

@@ -1,0 +1,1 @@
+"""The sweep engine: config → grid → blocks → parts → result file. It knows no physics."""
