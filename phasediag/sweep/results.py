@@ -1,0 +1,116 @@
+"""Reading a result, finished or not. It needs only the files, never the study's code."""
+
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any, Self
+
+from phasediag.arrays import Array
+from phasediag.errors import InputError, PhasediagError, unknown
+from phasediag.sweep.folder import SUFFIX, Folder, folder_of, our_files
+from phasediag.sweep.hdf5 import ResultFile
+from phasediag.sweep.layout import Failure
+from phasediag.sweep.saved import Saved
+from phasediag.sweep.strided import take
+from phasediag.sweep.study import Output
+
+
+class Result:
+    """A sweep's axes and outputs. Points not done hold NaN, or -1 in integers and flags."""
+
+    def __init__(self, path: Path, source: ResultFile | Saved) -> None:
+        self.path = path
+        self._source = source
+        self.layout = source.layout
+        self.axes: dict[str, Array] = self.layout.axes
+        """The values along each dimension, in order."""
+        self.coordinates: dict[str, Array] = self.layout.coordinates
+        """With `points:`, each listed parameter along the dimension `point`."""
+        self.long_names: dict[str, str] = self.layout.long_names
+        self.outputs: dict[str, Output] = self.layout.outputs
+        self.failures: list[Failure] = source.failures
+        """The runs of points that failed, and why."""
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """The resolved config, which runs again as it is."""
+        return self.layout.config
+
+    @property
+    def fixed(self) -> dict[str, Any]:
+        """Every other parameter that has a value, defaults included."""
+        return self.config.get("fixed", {})
+
+    def read(self, name: str, index: tuple[int | slice, ...] = ()) -> Array:
+        """Part of an output, or of `status`. Little more than that part is read from the disk."""
+        if name not in self.layout.columns:
+            raise unknown("output", name, self.layout.columns)
+        return take(lambda start, stop: self.read_flat(name, start, stop), self.layout.shape, index)
+
+    def read_flat(self, name: str, start: int, stop: int) -> Array:
+        """An output, or `status`, at a run of points along the flattened grid."""
+        try:
+            return self._source.read(name, start, stop)
+        except FileNotFoundError:
+            raise PhasediagError(f"{self.path} changed while it was read. Try again.") from None
+
+    def __getitem__(self, name: str) -> Array:
+        """A whole output, axis or coordinate."""
+        labels = self.axes | self.coordinates
+        return labels[name] if name in labels else self.read(name)
+
+    def __repr__(self) -> str:
+        axes = ", ".join(f"{name}: {len(values)}" for name, values in self.axes.items())
+        return f"<Result {self.path} ({axes}) of {', '.join(self.outputs)}>"
+
+    def close(self) -> None:
+        self._source.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def open_result(path: str | Path) -> Result:
+    """Open a result file or, if there is none yet, what its sweep has saved so far.
+
+    Naming the folder of parts gives the unfinished sweep even where an older file exists.
+    """
+    path = Path(path)
+    if path.suffix == SUFFIX and path.is_dir():
+        return _open_unfinished(path.with_suffix(""))
+    return Result(path, ResultFile(path)) if path.exists() else _open_unfinished(path)
+
+
+def _open_unfinished(output: Path) -> Result:
+    headers = our_files(folder_of(output), "*.header")
+    if not headers:
+        raise InputError(f"{output} does not exist. Run `phasediag sweep CONFIG` to make a result.")
+    with closing(ResultFile(headers[-1])) as header:
+        layout = header.layout
+    folder = Folder(output, layout.fingerprint)
+    return Result(output, Saved(layout, folder, earlier_result(output, folder, layout.fingerprint)))
+
+
+def earlier_result(output: Path, folder: Folder, fingerprint: str) -> ResultFile | None:
+    """The result file, if it is of this sweep and the sweep has not been started afresh."""
+    if folder.restart.exists() or not output.exists():
+        return None
+    result = ResultFile(output)
+    if result.layout.fingerprint == fingerprint:
+        return result
+    result.close()
+    return None
+
+
+def newest_result(folder: Path) -> Path:
+    """The result in a folder that was written last, finished or not."""
+    suffixes = (".h5", ".hdf5", ".nc", SUFFIX)
+    candidates = [path for path in folder.iterdir() if path.suffix in suffixes and path.exists()]
+    for path in sorted(candidates, key=lambda path: path.stat().st_mtime_ns, reverse=True):
+        with suppress(InputError), open_result(path) as result:
+            return path if result.path.exists() else result.path
+    raise InputError(
+        f"there is no result in {folder.resolve()}. Run `phasediag sweep CONFIG`, or name a file."
+    )
