@@ -1,0 +1,44 @@
+"""Refusing values that the theory has no meaning for."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from phasediag.arrays import Bools, Floats
+from phasediag.errors import InputError
+
+
+class BadValue(InputError):
+    """A value out of range. `index` is its flat place in the batch."""
+
+    index = 0
+
+
+def as_floats(name: str, values: ArrayLike) -> Floats:
+    """The values as an array of floats."""
+    try:
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a number or an array of them, not {values!r}.") from None
+
+
+def require(name: str, values: Floats, valid: Bools, rule: str) -> None:
+    """Raise BadValue at the first value that is not valid."""
+    if not valid.all():
+        index = int(np.argmin(valid))
+        error = BadValue(f"{name} is {values.flat[index]:g}, but must be {rule}.")
+        error.index = index
+        raise error
+
+
+def as_alpha(alpha: ArrayLike) -> Floats:
+    """Patterns a dimension, checked."""
+    values = as_floats("alpha", alpha)
+    require("alpha", values, np.isfinite(values) & (values >= 0), "finite and at least 0")
+    return values
+
+
+def as_overlap(name: str, overlap: ArrayLike) -> Floats:
+    """An overlap strictly between 0 and 1, checked."""
+    values = as_floats(name, overlap)
+    require(name, values, (values > 0) & (values < 1), "above 0 and below 1")
+    return values

@@ -1,0 +1,144 @@
+"""Where two branches have equal free entropy: the first-order transition of Gibbs learning."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from phasediag.arrays import Floats, Ints
+from phasediag.theory.branches import STEP_TOLERANCE, Branches, invert, newton_step
+from phasediag.theory.laws import Curve, Law
+from phasediag.theory.roots import Brackets, solve
+
+_THIN = 3e-3  # a loop this narrow in ln z is a cubic, to better than its rounding error
+_QUICK_STEPS = 12
+
+
+class Crossing(NamedTuple):
+    """α of equal Φ and z on both branches. α is infinite if there is none, and NaN if lost."""
+
+    alpha: Floats
+    z_from: Floats
+    z_to: Floats
+
+
+def prior_entropy(odds: Floats) -> Floats:
+    """(q + ln(1 − q))/2, the part of Φ that does not depend on the data."""
+    return (odds / (1 + odds) - np.log1p(odds)) / 2
+
+
+def bayes_jumps(law: Law, branches: Branches) -> tuple[Crossing, Ints]:
+    """Each jump of the Bayesian overlap and the branch it lands on, as (jumps, laws)."""
+    count = len(branches.z_low)
+    jumps = np.full((3, count - 1, law.size), np.inf)
+    landing = np.zeros((count - 1, law.size), dtype=int)
+    loops = branches.loops
+    jumps[:, 0], landing[0] = _single_loop(law, branches.pick(0), branches.pick(1)), 1
+
+    # The rest climb from branch to branch, each time to the one that first overtakes.
+    left = np.flatnonzero((loops > 1) | np.isnan(jumps[0, 0]))
+    jumps[:, 0, left] = np.inf
+    here = np.zeros(left.size, dtype=int)
+    for step in range(count - 1):
+        for other in range(step + 1, count):
+            able = (here < other) & (other <= loops[left])
+            at = left[able]
+            found = _crossing(law.take(at), branches.pick(here[able], at), branches.pick(other, at))
+            first = (found.alpha <= jumps[0, step, at]) | np.isnan(found.alpha)
+            first &= ~np.isinf(found.alpha)
+            jumps[:, step, at[first]] = np.array(found)[:, first]
+            landing[step, at[first]] = other
+        left = left[np.isfinite(jumps[0, step, left])]
+        here = landing[step, left]
+    return Crossing(*jumps), landing
+
+
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")
+def _single_loop(law: Law, lower: Branches, upper: Branches) -> Floats:
+    """Newton's method on α and both z at once. It is quick, and gives NaN if it strays."""
+    found = np.full((3, law.size), np.nan)
+    z_2, z_1 = lower.z_high, upper.z_low
+    width = np.log(z_1 / z_2)
+    thin = np.flatnonzero(width < _THIN)
+    beyond = np.exp((np.sqrt(3) - 1) / 2 * width[thin])
+    middle = (lower.alpha_high[thin] + upper.alpha_low[thin]) / 2
+    found[:, thin] = middle, z_2[thin] / beyond, z_1[thin] * beyond
+
+    left = np.flatnonzero((width >= _THIN) & np.isfinite(z_1) & np.isinf(upper.z_high))
+    law, lower, upper = law.take(left), lower.pick(left), upper.pick(left)
+    z_from, z_to = _first_guess(lower, upper)
+    for _ in range(_QUICK_STEPS):
+        if not left.size:
+            break
+        # On q = 0 there is nothing to compute, and many laws jump from there.
+        moving = np.flatnonzero(z_from)
+        start = law.take(moving).curve(z_from[moving], information=True)
+        end = law.curve(z_to, information=True)
+        cost, gain = -prior_entropy(z_to), end.information
+        cost[moving] += prior_entropy(z_from[moving])
+        gain[moving] -= start.information
+        alpha = cost / gain
+
+        new_from = _step_lower(lower, z_from, moving, start, alpha)
+        new_to = newton_step(upper, z_to, end, alpha)
+        new_to = np.fmin(np.fmax(new_to, (3 * upper.z_low + z_to) / 4), 30 * z_to)
+        change = np.abs(new_to - z_to) / z_to + np.abs(new_from - z_from) / (1e-3 * z_to + z_from)
+        going = ~(change <= STEP_TOLERANCE)
+        z_from, z_to = new_from, np.minimum(new_to, law.max_odds)
+        if not going.all():
+            done, keep = np.flatnonzero(~going), np.flatnonzero(going)
+            for result, value in zip(found, (alpha, z_from, z_to), strict=True):
+                result[left[done]] = value[done]
+            law, lower, upper = law.take(keep), lower.pick(keep), upper.pick(keep)
+            left, z_from, z_to = left[keep], z_from[keep], z_to[keep]
+    return found
+
+
+def _first_guess(lower: Branches, upper: Branches) -> tuple[Floats, Floats]:
+    """Exact for a thin loop, and near enough for a wide one."""
+    z_2, z_1 = lower.z_high, upper.z_low
+    width = 2 * (z_1 - z_2) / (z_1 + z_2)
+    beyond = 1 + width * (np.sqrt(3) - 1) / 2 * (1 + 0.45 * width)
+    from_zero = lower.alpha_low > 1.3 * upper.alpha_low
+    return np.where(from_zero, 0, z_2 / beyond), z_1 * beyond
+
+
+def _step_lower(lower: Branches, z: Floats, moving: Ints, curve: Curve, alpha: Floats) -> Floats:
+    """The lower branch's next z: 0 below the onset, and short of the maximum."""
+    better = lower.z_high / 4
+    step = newton_step(lower.pick(moving), z[moving], curve, alpha[moving])
+    better[moving] = np.fmin(step, (3 * lower.z_high[moving] + z[moving]) / 4)
+    return np.where(alpha > lower.alpha_low, better, 0)
+
+
+def _crossing(law: Law, lower: Branches, upper: Branches) -> Crossing:
+    """The sure way, for any two branches: bracket α, and solve both branches at each trial."""
+    found = np.full((3, law.size), np.inf)
+    low, high = upper.alpha_low, np.minimum(lower.alpha_high, upper.alpha_high)
+    row = np.flatnonzero(low <= high)
+    if not row.size:
+        return Crossing(*found)
+
+    def both_ends(row: Ints, alpha: Floats) -> list[Floats]:
+        return [invert(law.take(row), branch.pick(row), alpha) for branch in (lower, upper)]
+
+    def advantage(row: Ints, alpha: Floats) -> Floats:
+        """Φ of the upper branch less that of the lower, in units of α."""
+        z_from, z_to = (np.clip(z, 1e-10, law.max_odds) for z in both_ends(row, alpha))
+        start, end = (law.take(row).curve(z, information=True) for z in (z_from, z_to))
+        gain = end.information - start.information
+        return alpha - (prior_entropy(z_from) - prior_entropy(z_to)) / gain
+
+    low = low[row]
+    f_low = advantage(row, low)
+    high = np.minimum(high[row], 2 * (low + np.abs(f_low)) * 1e3)
+    f_high = advantage(row, high)
+    # With point masses the last branch ends upright, where Φ grows without bound.
+    upright = np.isinf(upper.z_high[row]) & (high == upper.alpha_high[row]) & (f_high <= 0)
+    alpha = np.where(upright, high, np.where(np.isnan(f_low + f_high), np.nan, np.inf))
+    inside = (f_low < 0) & (f_high > 0)
+    brackets = Brackets.between(row, low, f_low, high, f_high).take(inside)
+    alpha[inside] = solve(advantage, brackets, tolerance=1e-10)
+    found[0, row] = alpha
+    crossed = np.isfinite(alpha)
+    found[1:, row[crossed]] = both_ends(row[crossed], alpha[crossed])
+    return Crossing(*found)

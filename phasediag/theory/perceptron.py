@@ -1,0 +1,33 @@
+"""Supervised learning of a perceptron, as a law (Sec. II)."""
+
+import numpy as np
+
+from phasediag.arrays import Floats
+from phasediag.theory.laws import LOG_ROOT_TWO_PI, Law, Smoothed
+from phasediag.theory.quadrature import gaussian_edges
+
+
+class Perceptron(Law):
+    """Patterns times their labels: λ is half-normal, and X = 2Φ(t√z)."""
+
+    def __init__(self) -> None:
+        self.mean = np.array(np.sqrt(2 / np.pi))
+        self.excess = np.array(0.0)
+
+    def smoothed(self, t: Floats, odds: Floats) -> Smoothed:
+        from scipy.special import erfcx, log_ndtr
+
+        x = t * np.sqrt(odds)
+        u = np.sqrt(2 / np.pi * odds) / erfcx(-x / np.sqrt(2))
+        log_p = np.log(2) + log_ndtr(x) - t * t / 2 - LOG_ROOT_TWO_PI
+        return Smoothed(log_p, u, -u * (u + odds * t))
+
+    def edges(self, odds: Floats) -> Floats:
+        step = gaussian_edges(0, 1 / np.sqrt(1 + odds))
+        return np.hstack([step, np.abs(gaussian_edges(0, np.ones_like(odds)))])
+
+    def scales(self) -> tuple[Floats, Floats]:
+        return np.ones(self.shape), np.ones(self.shape)
+
+    def sample(self, rng: np.random.Generator, count: int) -> Floats:
+        return np.abs(rng.standard_normal(count))

@@ -1,0 +1,100 @@
+"""Adaptive Gauss–Legendre quadrature of many integrals at once."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from phasediag.arrays import Floats, Ints
+
+Integrand = Callable[[Ints, Floats], Sequence[Floats]]
+"""Maps each panel's row and its nodes, shaped (ORDER, panels), to the functions' values."""
+
+ORDER = 20
+# Bounds the last Legendre terms of a panel. The rule's error is about the square of those.
+_TOLERANCE = 2e-6
+_DEPTH = 24
+_CHUNK = 512  # panels at a time, to stay in the cache
+_REACH = 8.2  # standard deviations that hold all of a Gaussian, to rounding error
+_PANEL = 4.5
+
+
+@cache
+def _rule() -> tuple[Floats, Floats]:
+    """Nodes on [0, 1], and weights for the mean and for the two highest Legendre terms."""
+    from numpy.polynomial import legendre
+
+    nodes, weights = legendre.leggauss(ORDER)
+    terms = legendre.legvander(nodes, ORDER - 1)[:, [0, -2, -1]]
+    return (nodes[:, None] + 1) / 2, terms.T * weights / 2
+
+
+def nodes_and_weights(low: Floats, width: Floats) -> tuple[Floats, Floats]:
+    """The plain rule on these panels, shaped (ORDER, panels)."""
+    nodes, weights = _rule()
+    return low + width * nodes, width * weights[0][:, None]
+
+
+def gaussian_edges(centre: Floats | float, width: Floats) -> Floats:
+    """Panel edges around Gaussians, on a new last axis.
+
+    They lie on lattices whose spacings are powers of two, so that overlapping Gaussians share them.
+    """
+    spacing = _PANEL * 2.0 ** np.rint(np.log2(width))
+    first = np.floor((centre - _REACH * width) / spacing)
+    last = np.ceil((centre + _REACH * width) / spacing)
+    return np.minimum(first[..., None] + np.arange(8), last[..., None]) * spacing[..., None]
+
+
+def panels(edges: Floats) -> tuple[Ints, Floats, Floats]:
+    """The row, start and width of each panel between a row's edges, given in any order."""
+    edges = np.sort(edges, axis=-1)
+    width = np.diff(edges)
+    row, column = np.nonzero(width > 0)
+    return row, edges[row, column], width[row, column]
+
+
+def integrate(integrand: Integrand, row: Ints, low: Floats, width: Floats, rows: int) -> Floats:
+    """Each function's integral over each row's panels, shaped (functions, rows).
+
+    It is NaN where halving the panels did not settle it.
+    """
+    total = scale = None
+    for _ in range(_DEPTH):
+        value, error = estimate(integrand, row, low, width)
+        if total is None or scale is None:
+            total = np.zeros((len(value), rows))
+            scale = _by_row(row, np.abs(value), rows)
+        rough = (error > _TOLERANCE * scale[:, row]).any(axis=0)
+        rough &= width > 1e-9 * np.abs(low)  # below this the nodes are mostly rounding error
+        total += _by_row(row, np.where(rough, 0, value), rows)
+        crowded = np.bincount(row[rough], minlength=rows) > 2000  # noise, not structure
+        total[:, crowded] = np.nan
+        rough &= ~crowded[row]
+        if not rough.any():
+            return total
+        row, low, width = halve(row[rough], low[rough], width[rough])
+    assert total is not None
+    total[:, row] = np.nan
+    return total
+
+
+def halve(row: Ints, low: Floats, width: Floats) -> tuple[Ints, Floats, Floats]:
+    """Both halves of each panel."""
+    return np.tile(row, 2), np.concatenate([low, low + width / 2]), np.tile(width / 2, 2)
+
+
+def estimate(integrand: Integrand, row: Ints, low: Floats, width: Floats) -> tuple[Floats, Floats]:
+    """Each panel's integrals, and the size of their highest Legendre terms."""
+    nodes, weights = _rule()
+    parts = []
+    for start in range(0, max(row.size, 1), _CHUNK):
+        chunk = slice(start, start + _CHUNK)
+        values = integrand(row[chunk], low[chunk] + width[chunk] * nodes)
+        parts.append([weights @ value for value in values])
+    terms = np.concatenate(parts, axis=-1) * width
+    return terms[:, 0], ORDER * (np.abs(terms[:, 1]) + np.abs(terms[:, 2]))
+
+
+def _by_row(row: Ints, values: Floats, rows: int) -> Floats:
+    return np.array([np.bincount(row, value, rows) for value in values])

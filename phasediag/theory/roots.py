@@ -1,0 +1,149 @@
+"""Roots of many functions at once, one function a row."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from phasediag.arrays import Bools, Floats, Ints
+
+Function = Callable[[Ints, Floats], Floats]
+"""Maps rows and one abscissa for each to the values there."""
+
+_STEPS = 200
+_ZOOMS = 13  # each narrows a dip fourfold; after these, its depth is rounding error
+
+
+class Brackets(NamedTuple):
+    """Sign changes: f1 and f2 differ in sign, and (x3, f3) is any third point."""
+
+    row: Ints
+    x1: Floats
+    f1: Floats
+    x2: Floats
+    f2: Floats
+    x3: Floats
+    f3: Floats
+
+    @classmethod
+    def between(cls, row: Ints, x1: Floats, f1: Floats, x2: Floats, f2: Floats) -> "Brackets":
+        """Brackets known only at their ends."""
+        return cls(row, x1, f1, x2, f2, 2 * x2 - x1, 2 * f2 - f1)
+
+    def take(self, index: Ints | Bools) -> "Brackets":
+        return Brackets(*(array[index] for array in self))  # type: ignore[arg-type]
+
+
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")
+def solve(function: Function, brackets: Brackets, tolerance: float) -> Floats:
+    """The root in each bracket by Muller's method, or NaN if it did not settle.
+
+    `tolerance` bounds the last step relative to the root. The error is far below that step.
+    """
+    row, x1, f1, x2, f2, x3, f3 = brackets
+    root = np.full(row.size, np.nan)
+    left = np.arange(row.size)
+    for count in range(_STEPS):
+        step = _parabola_step(x1, f1, x2, f2, x3, f3)
+        x = x1 + step
+        if count:  # before one step nearby, a small step may only mean a lopsided bracket
+            going = np.abs(step) > tolerance * np.abs(x)
+            if not going.all():
+                root[left] = x
+                keep = np.flatnonzero(going)
+                state = (left, row, x, x1, f1, x2, f2)
+                left, row, x, x1, f1, x2, f2 = (array[keep] for array in state)
+        if not left.size:
+            return root
+        if count > 5 and count % 2:
+            x = midpoint(x1, x2)
+        f = function(row, x)
+        same = (f < 0) == (f1 < 0)
+        x3, f3 = np.where(same, x1, x2), np.where(same, f1, f2)
+        x2, f2 = np.where(same, x2, x1), np.where(same, f2, f1)
+        x1, f1 = x, f
+    root[left] = np.nan
+    return root
+
+
+def _parabola_step(
+    x1: Floats, f1: Floats, x2: Floats, f2: Floats, x3: Floats, f3: Floats
+) -> Floats:
+    """From x1 to the one zero, between x1 and x2, of the parabola through the three points."""
+    span = x1 - x2
+    chord = (f1 - f2) / span
+    bend = (1 - (f1 - f3) / ((x1 - x3) * chord)) / (x2 - x3)  # in units of the chord's slope
+    secant = f1 / chord
+    slope = 1 + bend * span
+    step = -2 * secant / (slope + np.sqrt(slope * slope - 4 * secant * bend))
+    lost = np.flatnonzero(~np.isfinite(step))  # points that coincide
+    step[lost] = np.where(f1[lost] == 0, 0, np.where(span[lost] == 0, 0, -secant[lost]))
+    return step
+
+
+def midpoint(x1: Floats, x2: Floats) -> Floats:
+    """Geometric between positive numbers, which may be decades apart."""
+    geometric = np.sqrt(np.abs(x1)) * np.sqrt(np.abs(x2))
+    return np.where((x1 > 0) & (x2 > 0), geometric, (x1 + x2) / 2)
+
+
+def bracket_all(function: Function, nodes: Floats, values: Floats) -> Brackets:
+    """Every sign change of functions sampled as (rows, nodes), by row and then from left to right.
+
+    Two roots between neighbouring nodes show as a dip toward zero, which is searched.
+    """
+    columns = values.shape[1]
+    f = values.reshape(-1)
+    negative = f < 0
+    change = np.append(negative[1:] != negative[:-1], False)
+    change[columns - 1 :: columns] = False
+    at = np.flatnonzero(change)
+    row, column = np.divmod(at, columns)
+    third = np.where(column > 0, -1, 2)
+    found = Brackets(
+        row,
+        *(nodes[row, column], f[at]),
+        *(nodes[row, column + 1], f[at + 1]),
+        *(nodes[row, column + third], f[at + third]),
+    )
+
+    size = np.abs(f)
+    at = np.flatnonzero(_may_hide_roots(size[:-2], size[1:-1], size[2:])) + 1
+    row, column = np.divmod(at, columns)
+    keep = (column > 0) & (column < columns - 1) & ~change[at] & ~change[at - 1]
+    at, row, column = at[keep], row[keep], column[keep]
+    ends = (nodes[row, column - 1], f[at - 1], nodes[row, column + 1], f[at + 1])
+    hidden = _search_dips(function, row, *ends)
+    if not hidden:
+        return found
+    found = Brackets(*map(np.concatenate, zip(found, *hidden, strict=True)))  # type: ignore[arg-type]
+    # Complex numbers sort by both parts, and a stable sort is quick on what is nearly sorted.
+    return found.take(np.argsort(found.row + 1j * found.x1, kind="stable"))
+
+
+def _may_hide_roots(left: Floats, middle: Floats, right: Floats) -> Bools:
+    """Whether a minimum is shallow enough to reach zero: four times what a parabola would need."""
+    return (middle < left) & (middle <= right) & (4 * middle < left + right)
+
+
+def _search_dips(
+    function: Function, row: Ints, x1: Floats, f1: Floats, x2: Floats, f2: Floats
+) -> list[Brackets]:
+    """Zoom in on each dip until it crosses zero or clearly does not."""
+    found = []
+    for _ in range(_ZOOMS):
+        if not row.size:
+            break
+        x = np.linspace(x1, x2, 9)
+        f = np.vstack([f1, function(np.tile(row, 7), x[1:-1].ravel()).reshape(7, -1), f2])
+        height = np.where(f1 < 0, -f, f)
+        best, each = height[1:-1].argmin(axis=0) + 1, np.arange(row.size)
+        x0, f0 = x[best, each], f[best, each]
+        crossed = (f0 < 0) != (f1 < 0)
+        if crossed.any():
+            found.append(Brackets(row, x1, f1, x0, f0, x2, f2).take(crossed))
+            found.append(Brackets(row, x0, f0, x2, f2, x1, f1).take(crossed))
+        going = ~crossed & _may_hide_roots(*(height[best + i, each] for i in (-1, 0, 1)))
+        row, best, each = row[going], best[going], each[going]
+        x1, f1, x2, f2 = x[best - 1, each], f[best - 1, each], x[best + 1, each], f[best + 1, each]
+    return found
