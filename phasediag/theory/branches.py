@@ -8,7 +8,7 @@ from phasediag.arrays import Bools, Floats, Ints
 from phasediag.theory.laws import Curve, Law
 from phasediag.theory.roots import bracket_all, midpoint, solve
 
-STEP_TOLERANCE = 1e-7  # of Newton's last step in ln z, which leaves an error of its square
+STEP_TOLERANCE = 1e-6  # of Newton's last step in ln z, which leaves an error of its square
 _STEPS = 200
 
 
@@ -55,6 +55,7 @@ def find_loops(law: Law) -> Loops:
         np.copyto(z[turn + 1], odds[at], where=has)
         np.copyto(a[turn + 1], alpha[at], where=has)
     z[counts + 1, columns], a[counts + 1, columns] = np.inf, looped.alpha_perfect
+    a[counts, columns] = np.minimum(a[counts, columns], looped.alpha_perfect)  # against rounding
     return Loops(where, Branches(z[::2], a[::2], z[1::2], a[1::2]), suspects[failed])
 
 
@@ -110,7 +111,7 @@ def invert(law: Law, branch: Branches, alpha: Floats) -> Floats:
     left = np.flatnonzero((alpha > branch.alpha_low) & (alpha < branch.alpha_high))
     law, branch, alpha = law.take(left), branch.pick(left), alpha[left]
     low, high = branch.z_low, np.minimum(branch.z_high, law.max_odds)
-    z = _first_guess(law, branch, alpha)
+    z = first_guess(law, branch, alpha)
     for count in range(_STEPS):
         if not left.size:
             return odds
@@ -134,7 +135,7 @@ def invert(law: Law, branch: Branches, alpha: Floats) -> Floats:
     return odds
 
 
-def _first_guess(law: Law, branch: Branches, alpha: Floats) -> Floats:
+def first_guess(law: Law, branch: Branches, alpha: Floats) -> Floats:
     """z from the growth of α at the branch's low end, kept short of its high end."""
     with np.errstate(divide="ignore", invalid="ignore"):
         growth = alpha / branch.alpha_low - 1

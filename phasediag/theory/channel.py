@@ -13,12 +13,12 @@ import numpy as np
 from phasediag.arrays import Floats, Ints
 
 TABLE_PATH = Path(__file__).with_name("channel.npy")
-LOWEST, HIGHEST = -16, 8  # octaves of γ; one more piece reaches down to 0, and above, H is 1
+LOWEST, HIGHEST = -16, 8  # octaves of γ; one more piece reaches down to 0, and one holds H at 1
 _PIECE_BITS = 7
 PIECES = 2**_PIECE_BITS  # in an octave
 DEGREE = 5
 
-_TOP = np.nextafter(2.0**HIGHEST, 0)
+_TOP = 2.0**HIGHEST
 _SHIFT = 52 - _PIECE_BITS
 _OFFSET = (int(np.float64(2.0**LOWEST).view(np.int64)) >> _SHIFT) - 1
 
@@ -63,6 +63,6 @@ def kappa(gamma: Floats) -> Floats:
         value *= x
         value += coefficients.take(piece, mode="clip")
     value *= gamma
-    beyond = gamma > _TOP
+    beyond = gamma >= _TOP
     value[beyond] = np.log1p(gamma[beyond]) / 2 - np.log(2)
     return value

@@ -2,11 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from math import prod
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from phasediag.arrays import Bools, Floats, Ints
+from phasediag.errors import InputError
+from phasediag.theory.faint import REACH, faint_integrals
 from phasediag.theory.quadrature import gaussian_edges, integrate, panels
 from phasediag.theory.roots import bracket_all
 
@@ -34,8 +37,8 @@ class Curve(NamedTuple):
 class Law(ABC):
     """A batch of distributions P*(λ), Eq. 2.
 
-    A subclass gives the moments, `smoothed`, `edges`, `scales` and `sample`. The other methods
-    follow from those, and take a flat batch with one value of z a law.
+    A subclass gives the moments and the abstract methods. The others follow from those, and take
+    a flat batch with one value of z a law.
     """
 
     mean: Floats
@@ -56,8 +59,16 @@ class Law(ABC):
         """Edges of panels that cover p and show its features, on a new last axis."""
 
     @abstractmethod
-    def scales(self) -> tuple[Floats, Floats]:
-        """The sizes of the law's finest and widest features."""
+    def finest(self) -> Floats:
+        """The size of the law's smallest feature."""
+
+    @abstractmethod
+    def hermite_moments(self) -> Floats:
+        """⟨He_n(λ)⟩/n! for the series of `faint`, on a new first axis."""
+
+    @abstractmethod
+    def departure(self) -> Floats:
+        """A length whose powers bound the growth of those moments."""
 
     @abstractmethod
     def sample(self, rng: np.random.Generator, count: int) -> Floats:
@@ -79,9 +90,15 @@ class Law(ABC):
         def flatten(array: Floats) -> Floats:
             lead = array.shape[: array.ndim - len(self.shape)]
             array = np.broadcast_to(array.reshape(lead + new_axes + self.shape), lead + full)
-            return array.reshape(*lead, -1)
+            return array.reshape(*lead, prod(full))
 
         return self._map(flatten)
+
+    def single(self) -> Self:
+        """This law with no batch axes, for what takes one law at a time."""
+        if self.size != 1:
+            raise InputError(f"this takes one law, not a batch of {self.size}. Loop over them.")
+        return self.flat()._map(lambda array: array[..., 0])
 
     def take(self, index: Ints) -> Self:
         """Some laws of a flat batch."""
@@ -114,7 +131,19 @@ class Law(ABC):
         return ~self.is_normal
 
     def curve(self, odds: Floats, information: bool = False) -> Curve:
-        """The integrals of Eqs. 17 and 20 and of the free entropy."""
+        """Eqs. 17 and 20, and the data's part of the free entropy."""
+        faint = odds / (1 + odds) * self.departure() ** 2 < REACH**2
+        near, far = np.flatnonzero(faint), np.flatnonzero(~faint)
+        integrals = np.zeros((3, self.size))
+        if near.size:
+            integrals[:, near] = faint_integrals(self.take(near).hermite_moments(), odds[near])
+        if far.size:
+            integrals[: 2 + information, far] = self.take(far)._integrals(odds[far], information)
+        u2, du2, log_x = integrals
+        return Curve(odds * odds / (1 + odds) / u2, 1 - du2 / u2 / (1 + odds), log_x)
+
+    def _integrals(self, odds: Floats, information: bool) -> Floats:
+        """E_p[u²], E_p[u′²] and, if asked for, E_p[ln X]."""
 
         def integrands(row: Ints, t: Floats) -> list[Floats]:
             log_p, u, du = self.take(row).smoothed(t, odds[row])
@@ -124,9 +153,7 @@ class Law(ABC):
         edges = self.edges(odds)
         if information:
             edges = np.hstack([edges, gaussian_edges(0, np.ones(self.size))])
-        u2, du2, *log_x = integrate(integrands, *panels(edges), self.size)
-        alpha = odds * odds / (1 + odds) / u2
-        return Curve(alpha, 1 - du2 / u2 / (1 + odds), log_x[0] if information else np.empty(0))
+        return integrate(integrands, *panels(edges), self.size)
 
     def slope(self, position: Floats) -> Floats:
         """A smooth function with the sign of dα/dq, at a position on the scan's own scale."""
@@ -139,9 +166,8 @@ class Law(ABC):
 
     def scan(self) -> tuple[Floats, Floats]:
         """Positions close enough to show every loop, and `slope` there, as (laws, nodes)."""
-        finest, widest = self.scales()
-        start = -2 * np.log(np.maximum(widest, 1)) - 3
-        stop = np.minimum(4 - 2 * np.log(np.minimum(finest, 1)), np.log(self.max_odds))
+        start = -2 * np.log(np.maximum(self.departure(), 1)) - 3
+        stop = np.minimum(4 - 2 * np.log(np.minimum(self.finest(), 1)), np.log(self.max_odds))
         last = np.ceil((stop - start) / _SCAN_STEP)
         steps = np.minimum(np.arange(last.max() + 1), last[:, None])
         tail = np.exp(start[:, None] + _SCAN_TAIL)
@@ -159,11 +185,11 @@ class Law(ABC):
 
     def has_single_well(self) -> Bools:
         """Whether V* has one stationary point, and so V_opt has at every R."""
-        odds = np.full(self.size, min(self.max_odds, 1e12))
+        odds = np.full(self.size, self.max_odds)
         edges = np.sort(self.edges(odds))
         inside = np.linspace(edges[:, :-1], edges[:, 1:], 8, endpoint=False, axis=-1)
         # Stationary points are born at λ = 0 in a symmetric law, or come in from infinity.
-        outward = np.tile(np.geomspace(1e-4, 1e7, 24), (self.size, 1))
+        outward = np.geomspace(1e-4 * np.minimum(self.finest(), 1), 1e7, 32, axis=-1)
         nodes = np.sort(np.hstack([inside.reshape(self.size, -1), outward, -outward]))
         values = self.smoothed(nodes.T, odds).u.T
         found = bracket_all(lambda row, t: self.take(row).smoothed(t, odds[row]).u, nodes, values)

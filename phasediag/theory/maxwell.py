@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Floats, Ints
-from phasediag.theory.branches import STEP_TOLERANCE, Branches, invert, newton_step
+from phasediag.theory.branches import STEP_TOLERANCE, Branches, first_guess, invert, newton_step
 from phasediag.theory.laws import Curve, Law
 from phasediag.theory.roots import Brackets, solve
 
@@ -65,7 +65,7 @@ def _single_loop(law: Law, lower: Branches, upper: Branches) -> Floats:
 
     left = np.flatnonzero((width >= _THIN) & np.isfinite(z_1) & np.isinf(upper.z_high))
     law, lower, upper = law.take(left), lower.pick(left), upper.pick(left)
-    z_from, z_to = _first_guess(lower, upper)
+    z_from, z_to = _guess_ends(lower, upper)
     for _ in range(_QUICK_STEPS):
         if not left.size:
             break
@@ -76,38 +76,54 @@ def _single_loop(law: Law, lower: Branches, upper: Branches) -> Floats:
         cost, gain = -prior_entropy(z_to), end.information
         cost[moving] += prior_entropy(z_from[moving])
         gain[moving] -= start.information
-        alpha = cost / gain
+        alpha = np.minimum(cost / gain, upper.alpha_high)
 
-        new_from = _step_lower(lower, z_from, moving, start, alpha)
-        new_to = newton_step(upper, z_to, end, alpha)
-        new_to = np.fmin(np.fmax(new_to, (3 * upper.z_low + z_to) / 4), 30 * z_to)
+        new_from = _step_lower(law, lower, z_from, moving, start, alpha)
+        new_to = _step_upper(law, upper, z_to, end, alpha)
         change = np.abs(new_to - z_to) / z_to + np.abs(new_from - z_from) / (1e-3 * z_to + z_from)
         going = ~(change <= STEP_TOLERANCE)
-        z_from, z_to = new_from, np.minimum(new_to, law.max_odds)
+        z_from, z_to = new_from, new_to
         if not going.all():
             done, keep = np.flatnonzero(~going), np.flatnonzero(going)
             for result, value in zip(found, (alpha, z_from, z_to), strict=True):
                 result[left[done]] = value[done]
             law, lower, upper = law.take(keep), lower.pick(keep), upper.pick(keep)
             left, z_from, z_to = left[keep], z_from[keep], z_to[keep]
+    found[2, found[2] == law.max_odds] = np.inf
     return found
 
 
-def _first_guess(lower: Branches, upper: Branches) -> tuple[Floats, Floats]:
+def _guess_ends(lower: Branches, upper: Branches) -> tuple[Floats, Floats]:
     """Exact for a thin loop, and near enough for a wide one."""
     z_2, z_1 = lower.z_high, upper.z_low
     width = 2 * (z_1 - z_2) / (z_1 + z_2)
-    beyond = 1 + width * (np.sqrt(3) - 1) / 2 * (1 + 0.45 * width)
-    from_zero = lower.alpha_low > 1.3 * upper.alpha_low
-    return np.where(from_zero, 0, z_2 / beyond), z_1 * beyond
+    beyond = width * (np.sqrt(3) - 1) / 2
+    z_from = z_2 * np.maximum(1 - beyond * (1 + 0.4 * width), 0.05)
+    from_zero = 4 * lower.alpha_low > 3 * upper.alpha_low + lower.alpha_high
+    return np.where(from_zero, 0, z_from), z_1 * (1 + beyond * (1 + width * width / 4))
 
 
-def _step_lower(lower: Branches, z: Floats, moving: Ints, curve: Curve, alpha: Floats) -> Floats:
+def _step_lower(
+    law: Law, lower: Branches, z: Floats, moving: Ints, curve: Curve, alpha: Floats
+) -> Floats:
     """The lower branch's next z: 0 below the onset, and short of the maximum."""
-    better = lower.z_high / 4
-    step = newton_step(lower.pick(moving), z[moving], curve, alpha[moving])
-    better[moving] = np.fmin(step, (3 * lower.z_high[moving] + z[moving]) / 4)
-    return np.where(alpha > lower.alpha_low, better, 0)
+    better = np.zeros_like(z)
+    branch = lower.pick(moving)
+    step = newton_step(branch, z[moving], curve, np.maximum(alpha[moving], branch.alpha_low))
+    better[moving] = np.fmin(step, (3 * branch.z_high + z[moving]) / 4)
+    leaving = np.flatnonzero((z == 0) & (alpha > lower.alpha_low))
+    if leaving.size:
+        better[leaving] = first_guess(law.take(leaving), lower.pick(leaving), alpha[leaving])
+    return better
+
+
+def _step_upper(law: Law, upper: Branches, z: Floats, curve: Curve, alpha: Floats) -> Floats:
+    """The last branch's next z, within a few times the present one."""
+    better = newton_step(upper, z, curve, alpha)
+    better = np.fmin(np.fmax(better, (3 * upper.z_low + z) / 4), 30 * z)
+    # With point masses the branch ends upright, where Φ grows without bound.
+    better[(alpha == upper.alpha_high) & (z > 100 * upper.z_low)] = np.inf
+    return np.minimum(better, law.max_odds)
 
 
 def _crossing(law: Law, lower: Branches, upper: Branches) -> Crossing:
@@ -132,7 +148,6 @@ def _crossing(law: Law, lower: Branches, upper: Branches) -> Crossing:
     f_low = advantage(row, low)
     high = np.minimum(high[row], 2 * (low + np.abs(f_low)) * 1e3)
     f_high = advantage(row, high)
-    # With point masses the last branch ends upright, where Φ grows without bound.
     upright = np.isinf(upper.z_high[row]) & (high == upper.alpha_high[row]) & (f_high <= 0)
     alpha = np.where(upright, high, np.where(np.isnan(f_low + f_high), np.nan, np.inf))
     inside = (f_low < 0) & (f_high > 0)

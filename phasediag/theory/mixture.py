@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from phasediag.arrays import Bools, Floats
 from phasediag.errors import InputError
 from phasediag.theory.checks import as_floats, require
+from phasediag.theory.faint import hermite_moments
 from phasediag.theory.laws import LOG_ROOT_TWO_PI, Law, Smoothed
 from phasediag.theory.quadrature import gaussian_edges
 
@@ -63,13 +64,23 @@ class Mixture(Law):
         q = odds / (1 + odds)
         return np.hstack(list(gaussian_edges(np.sqrt(q) * m, np.sqrt(q / odds + q * s * s))))
 
-    def scales(self) -> tuple[Floats, Floats]:
+    def finest(self) -> Floats:
         _, m, s = self.components()
         gaps = np.diff(np.sort(m, axis=0), axis=0) / 10
         lengths = np.concatenate([s, gaps * (s == 0).any(axis=0)])
         finest = np.where(lengths > 0, lengths, 1).min(axis=0)
         # Point masses go on sharpening after everything else is resolved.
-        return np.where((s == 0).any(axis=0), finest / 50, finest), np.hypot(m, s).max(axis=0)
+        return np.where((s == 0).any(axis=0), finest / 50, finest)
+
+    def hermite_moments(self) -> Floats:
+        w, m, s = self.components()
+        moments = (w * hermite_moments(m, (s - 1) * (s + 1))).sum(axis=1)
+        moments[0], moments[1] = self.mean, self.excess / 2
+        return moments
+
+    def departure(self) -> Floats:
+        _, m, s = self.components()
+        return np.sqrt(m * m + np.abs(s * s - 1)).max(axis=0)
 
     def sample(self, rng: np.random.Generator, count: int) -> Floats:
         w, m, s = self.components().reshape(3, -1)

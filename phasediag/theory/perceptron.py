@@ -3,6 +3,7 @@
 import numpy as np
 
 from phasediag.arrays import Floats
+from phasediag.theory.faint import hermite_moments
 from phasediag.theory.laws import LOG_ROOT_TWO_PI, Law, Smoothed
 from phasediag.theory.quadrature import gaussian_edges
 
@@ -26,8 +27,16 @@ class Perceptron(Law):
         step = gaussian_edges(0, 1 / np.sqrt(1 + odds))
         return np.hstack([step, np.abs(gaussian_edges(0, np.ones_like(odds)))])
 
-    def scales(self) -> tuple[Floats, Floats]:
-        return np.ones(self.shape), np.ones(self.shape)
+    def finest(self) -> Floats:
+        return np.ones(self.shape)
+
+    def hermite_moments(self) -> Floats:
+        # Over the half line, ⟨He_n⟩ = 2φ(0)·He_(n−1)(0).
+        at_zero = np.append(1, hermite_moments(np.array(0.0), -1)[:-1])
+        return np.multiply.outer(at_zero / np.arange(1, at_zero.size + 1), self.mean)
+
+    def departure(self) -> Floats:
+        return np.ones(self.shape)
 
     def sample(self, rng: np.random.Generator, count: int) -> Floats:
         return np.abs(rng.standard_normal(count))

@@ -76,8 +76,10 @@ def _parabola_step(
     secant = f1 / chord
     slope = 1 + bend * span
     step = -2 * secant / (slope + np.sqrt(slope * slope - 4 * secant * bend))
-    lost = np.flatnonzero(~np.isfinite(step))  # points that coincide
-    step[lost] = np.where(f1[lost] == 0, 0, np.where(span[lost] == 0, 0, -secant[lost]))
+    lost = np.flatnonzero(~(np.abs(2 * step / span + 1) <= 1))  # to rounding, as points coincide
+    if lost.size:
+        share = np.clip(f1[lost] / (f1[lost] - f2[lost]), 0, 1)
+        step[lost] = np.where(f1[lost] == 0, 0, -span[lost] * share)
     return step
 
 
@@ -107,11 +109,12 @@ def bracket_all(function: Function, nodes: Floats, values: Floats) -> Brackets:
         *(nodes[row, column + third], f[at + third]),
     )
 
-    size = np.abs(f)
-    at = np.flatnonzero(_may_hide_roots(size[:-2], size[1:-1], size[2:])) + 1
+    sinking = (f[1:] < f[:-1]) != negative[1:]
+    turning = sinking[:-1] > (sinking[1:] | change[:-2] | change[1:-1])
+    turning[columns - 2 :: columns] = turning[columns - 1 :: columns] = False
+    at = np.flatnonzero(turning) + 1
+    at = at[_may_hide_roots(*(np.abs(f[at + i]) for i in (-1, 0, 1)))]
     row, column = np.divmod(at, columns)
-    keep = (column > 0) & (column < columns - 1) & ~change[at] & ~change[at - 1]
-    at, row, column = at[keep], row[keep], column[keep]
     ends = (nodes[row, column - 1], f[at - 1], nodes[row, column + 1], f[at + 1])
     hidden = _search_dips(function, row, *ends)
     if not hidden:
@@ -122,8 +125,8 @@ def bracket_all(function: Function, nodes: Floats, values: Floats) -> Brackets:
 
 
 def _may_hide_roots(left: Floats, middle: Floats, right: Floats) -> Bools:
-    """Whether a minimum is shallow enough to reach zero: four times what a parabola would need."""
-    return (middle < left) & (middle <= right) & (4 * middle < left + right)
+    """Whether a sampled minimum might reach zero: with 16 times the room that a parabola needs."""
+    return (middle < left) & (middle <= right) & (2.5 * middle < left + right)
 
 
 def _search_dips(

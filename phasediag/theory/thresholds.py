@@ -60,7 +60,7 @@ def thresholds(law: Law) -> Thresholds:
         value[where] = part
 
     phase = np.full(law.size, Phase.continuous, dtype=np.int8)
-    below = alpha_1 < branches.alpha_low[0]
+    below = alpha_1 <= branches.alpha_low[0]  # they tie only by rounding, at σ = 0 and tiny ρ
     phase[where] = np.where(below, Phase.first_order_below, Phase.first_order_above)
     phase[law.is_normal] = Phase.unlearnable
     smooth = np.flatnonzero((phase == Phase.continuous) & (law.mean == 0))

@@ -15,14 +15,15 @@ from numpy.typing import ArrayLike
 from phasediag.arrays import Bools, Floats
 from phasediag.theory.channel import h_and_slope, kappa
 from phasediag.theory.checks import as_floats, require
+from phasediag.theory.faint import x_minus_log1p
 from phasediag.theory.laws import Curve
 from phasediag.theory.mixture import ROUNDING, Mixture
 
-MAX_LENGTH = 1e30
+MIN_LENGTH, MAX_LENGTH = 1e-30, 1e30
 # h depends on the law only through b/a, and falls all the way if that is below this.
 LOOPLESS_RATIO = 0.37
-_NODES = np.array([1e-14, 0.02, 0.05, *np.geomspace(0.1, 20, 17), 32, 64, 256])  # γ of the scan
-_NARROW = 0.4  # the scan shrinks to fit where all γ < a/c is less than this
+_NODES = np.array([1e-14, 0.008, 0.018, *np.geomspace(0.035, 26, 21), 40, 64, 256])  # γ of the scan
+_NARROW = 0.15  # the scan shrinks to fit where all γ < a/c is less than this
 
 
 class TwoCluster(Mixture):
@@ -33,8 +34,9 @@ class TwoCluster(Mixture):
 
     def __init__(self, rho: ArrayLike, sigma: ArrayLike) -> None:
         rho, sigma = np.broadcast_arrays(as_floats("rho", rho), as_floats("sigma", sigma))
-        require("rho", rho, np.abs(rho) <= MAX_LENGTH, f"within ±{MAX_LENGTH:g}")
-        require("sigma", sigma, (sigma >= 0) & (sigma <= MAX_LENGTH), f"from 0 to {MAX_LENGTH:g}")
+        rule = f"0, or from {MIN_LENGTH:g} to {MAX_LENGTH:g}"
+        for name, x in (("|rho|", np.abs(rho)), ("sigma", sigma)):
+            require(name, x, (x == 0) | ((x >= MIN_LENGTH) & (x <= MAX_LENGTH)), rule)
         self._a, self._c = np.asarray(rho * rho), np.asarray(sigma * sigma)
         self.excess = np.asarray(self._a + self._c - 1)
         near = np.abs(self.excess) < 0.01
@@ -91,7 +93,7 @@ class TwoCluster(Mixture):
         x = q * self.excess
         gaussian = x - np.log(noise + q * (self._a + self._c))
         small = np.flatnonzero(np.abs(x) < 0.1)
-        gaussian[small] = _x_minus_log1p(x[small])
+        gaussian[small] = x_minus_log1p(x[small])
         return gaussian / 2 + kappa(gamma)
 
     def slope(self, position: Floats) -> Floats:
@@ -135,10 +137,3 @@ def _excess_near_circle(rho: Floats, sigma: Floats) -> Floats:
     x, y = (value.astype(np.float32).astype(float) for value in (large, small))  # square exactly
     excess = (x * x - 1 + y * y) + (large - x) * (large + x) + (small - y) * (small + y)
     return np.where((np.abs(excess) <= ROUNDING) & (sigma < 1) & (rho != 0), 0, excess)
-
-
-def _x_minus_log1p(x: Floats) -> Floats:
-    """x − ln(1 + x) for |x| < 0.1, from the series of artanh."""
-    w = x / (2 + x)
-    w2 = w * w
-    return w * (x - w2 * (2 / 3 + w2 * (2 / 5 + w2 * (2 / 7 + w2 * (2 / 9 + w2 * 2 / 11)))))

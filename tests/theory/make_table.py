@@ -78,4 +78,5 @@ if __name__ == "__main__":
         rows = [first_row()]
         for exponent in range(LOWEST, HIGHEST):
             rows += octave_rows(mp.mpf(2) ** exponent)
+    rows.append([2**HIGHEST, 1] + [0] * (2 * DEGREE + 1))
     np.save(TABLE_PATH, np.array(rows, dtype=float).T.copy())
