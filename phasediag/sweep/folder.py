@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 SUFFIX = ".parts"
-_OURS = re.compile(r"[0-9a-f]{16}(-[0-9a-f]+)?\.(header|part|restart|shards|yaml|tmp)")
+_OURS = re.compile(r"[0-9a-f]{16}(-[0-9a-f]+)?\.(header|part|restart|shards|tmp)")
 _ABANDONED_SECONDS = 120
 
 
@@ -39,7 +39,6 @@ class Folder:
         self.path = folder_of(output)
         self._fingerprint = fingerprint
         self.header = self.path / f"{fingerprint}.header"
-        self.config = self.path / f"{fingerprint}.yaml"
         self.restart = self.path / f"{fingerprint}.restart"
         """Exists while the result file is an old one, which is to be replaced."""
 

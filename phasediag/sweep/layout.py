@@ -79,8 +79,9 @@ class Layout:
         return start, min(start + self.block_points, self.points)
 
     def points_in(self, blocks: Array) -> int:
-        """How many points these blocks hold together."""
-        return int(np.minimum(self.block_points, self.points - blocks * self.block_points).sum())
+        """How many points are in the blocks marked true."""
+        last_lacks = -self.points % self.block_points
+        return int(np.count_nonzero(blocks)) * self.block_points - last_lacks * bool(blocks[-1])
 
     def blank(self, name: str, count: int) -> Array:
         """What a column holds at points that were not run."""

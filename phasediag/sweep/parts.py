@@ -8,6 +8,7 @@ import json
 import os
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -32,8 +33,8 @@ class Record:
     seconds: float = 0.0
 
 
-class DamagedPart(Exception):
-    """A record is not as it was written."""
+class LostWork(Exception):
+    """A saved block is damaged or gone. Looking again shows what is left."""
 
 
 def write_record(file: IO[bytes], record: Record) -> None:
@@ -73,15 +74,15 @@ def read_columns(
 ) -> dict[str, Array]:
     """The columns of a record of `count` points, verified."""
     columns = {name: np.empty(count, dtype) for name, dtype in layout.dtypes.items()}
-    with path.open("rb") as file:
-        file.seek(offset)
-        for column in columns.values():
-            file.readinto(column.data)
-    if _checksum(columns) != checksum:
-        # Cut the record off, so that every later run sees its block as missing.
-        os.truncate(path, offset)
-        raise DamagedPart(path)
-    return columns
+    with suppress(FileNotFoundError):
+        with path.open("rb") as file:
+            file.seek(offset)
+            for column in columns.values():
+                file.readinto(column.data)
+        if _checksum(columns) == checksum:
+            return columns
+        os.truncate(path, offset)  # so that every later run sees the block as missing
+    raise LostWork
 
 
 def read_piece(

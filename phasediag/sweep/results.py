@@ -6,10 +6,10 @@ from typing import Any, Self
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError, PhasediagError, unknown
-from phasediag.sweep.folder import SUFFIX, Folder, folder_of, our_files
+from phasediag.sweep.folder import SUFFIX, folder_of, our_files
 from phasediag.sweep.hdf5 import ResultFile
 from phasediag.sweep.layout import Failure
-from phasediag.sweep.saved import Saved
+from phasediag.sweep.saved import Saved, find_saved
 from phasediag.sweep.strided import take
 from phasediag.sweep.study import Output
 
@@ -89,19 +89,7 @@ def _open_unfinished(output: Path) -> Result:
         raise InputError(f"{output} does not exist. Run `phasediag sweep CONFIG` to make a result.")
     with closing(ResultFile(headers[-1])) as header:
         layout = header.layout
-    folder = Folder(output, layout.fingerprint)
-    return Result(output, Saved(layout, folder, earlier_result(output, folder, layout.fingerprint)))
-
-
-def earlier_result(output: Path, folder: Folder, fingerprint: str) -> ResultFile | None:
-    """The result file, if it is of this sweep and the sweep has not been started afresh."""
-    if folder.restart.exists() or not output.exists():
-        return None
-    result = ResultFile(output)
-    if result.layout.fingerprint == fingerprint:
-        return result
-    result.close()
-    return None
+    return Result(output, find_saved(output, layout))
 
 
 def newest_result(folder: Path) -> Path:

@@ -1,6 +1,7 @@
 """The best saved copy of each block, among the parts and the result file."""
 
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 
@@ -20,10 +21,10 @@ def count_failed(failures: list[Failure]) -> int:
 class Saved:
     """What is on the disk at one moment. Of two copies, the one with fewer failures wins."""
 
-    def __init__(self, layout: Layout, folder: Folder, result: ResultFile | None) -> None:
+    def __init__(self, layout: Layout, files: list[Path], result: ResultFile | None) -> None:
         self.layout = layout
         self._result = result
-        self._parts = folder.files("part")
+        self._parts = files
         self._source = np.full(layout.blocks, _IN_RESULT if result else _MISSING, np.int32)
         self._place = np.zeros((layout.blocks, 2), np.int64)  # offset and checksum
         self.failures_by_block: dict[int, list[Failure]] = {}
@@ -59,6 +60,18 @@ class Saved:
     def failures(self) -> list[Failure]:
         return sorted(item for items in self.failures_by_block.values() for item in items)
 
+    @property
+    def is_finished(self) -> bool:
+        """Whether the result file itself has every point done."""
+        return self._result is not None and not self._result.failures
+
+    def failures_in(self, blocks: Array) -> list[Failure]:
+        return [f for f in self.failures if blocks[f.start // self.layout.block_points]]
+
+    def points_left(self, blocks: Array) -> int:
+        """How many points of the blocks marked true are missing or failed."""
+        return self.layout.points_in(blocks & self.missing) + count_failed(self.failures_in(blocks))
+
     def load(self, block: int) -> dict[str, Array]:
         """All the columns of a block that has been run."""
         start, stop = self.layout.span(block)
@@ -88,3 +101,13 @@ class Saved:
     def close(self) -> None:
         if self._result:
             self._result.close()
+
+
+def find_saved(output: Path, layout: Layout) -> Saved:
+    """The result file counts only if it is of this sweep, and the sweep was not started again."""
+    folder = Folder(output, layout.fingerprint)
+    result = ResultFile(output) if output.exists() and not folder.restart.exists() else None
+    if result and result.layout.fingerprint != layout.fingerprint:
+        result.close()
+        result = None
+    return Saved(layout, folder.files("part"), result)

@@ -34,7 +34,7 @@ def take(read: Reader, shape: tuple[int, ...], index: tuple[int | slice, ...]) -
         values = np.empty(sizes, read(0, 1).dtype)
         if values.size:
             _fill(values, read, start, steps)
-    return values[(*order, ...)]
+    return np.asarray(values[tuple(order)])
 
 
 def _extent(sizes: list[int], steps: list[int]) -> int:

@@ -64,7 +64,7 @@ class Study:
     outputs: tuple[Output, ...]
     compute: Callable[[Block], Mapping[str, Array]]
     block_points: int
-    """Points in a block. Blocks depend on nothing else, so that results do not either."""
+    """The most points in a block. Blocks depend only on the config, so results do too."""
     prefer: Literal["threads", "processes"] = "threads"
     random: bool = False
     check: Callable[[Block], None] | None = None

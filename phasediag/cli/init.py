@@ -1,0 +1,19 @@
+"""`phasediag init`."""
+
+import click
+
+from phasediag.studies import STUDIES, template
+from phasediag.sweep.names import canonical
+
+
+@click.command(epilog=f"Studies: {', '.join(STUDIES)}.")
+@click.argument("study", default=STUDIES[0])
+def init(study: str) -> None:
+    """Print a commented config for STUDY, or for the phase diagram.
+
+    \b
+    Example:
+      phasediag init > config.yaml
+    """
+    # A config is UTF-8, whatever the locale.
+    click.echo(template(canonical(study)).encode(), nl=False)

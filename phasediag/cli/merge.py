@@ -1,0 +1,32 @@
+"""`phasediag merge`."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from phasediag.cli.sweeping import report, takes_config
+
+
+@click.command()
+@takes_config
+def merge(config: Path, output: Path | None, overrides: tuple[str, ...]) -> None:
+    """Join the shards of a sweep into its result.
+
+    If some are missing, it names them, and the command that runs them.
+
+    \b
+    Example:
+      phasediag sweep config.yaml --shard 0/2
+      phasediag sweep config.yaml --shard 1/2
+      phasediag merge config.yaml
+    """
+    from phasediag.studies.run import open_sweep
+    from phasediag.sweep.merging import merge_shards
+    from phasediag.sweep.progress import Progress
+
+    sweep, store = open_sweep(config, output, overrides)
+    arguments = [str(config), *(["-o", str(output)] if output else [])]
+    arguments += [f"--set={setting}" for setting in overrides]
+    merge_shards(sweep, store, Progress(), shlex.join(arguments))
+    report(store.output)

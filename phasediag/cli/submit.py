@@ -1,0 +1,38 @@
+"""`phasediag submit`."""
+
+from pathlib import Path
+
+import click
+
+from phasediag.cli.sweeping import force_option, takes_config
+
+
+@click.command()
+@takes_config
+@click.option("--shards", type=int, required=True, metavar="N", help="Tasks in the array.")
+@click.option("--dry-run", is_flag=True, help="Print the scripts. Submit nothing.")
+@force_option
+@click.argument("options", nargs=-1, metavar="[-- SBATCH OPTIONS]")
+def submit(
+    config: Path,
+    output: Path | None,
+    overrides: tuple[str, ...],
+    shards: int,
+    dry_run: bool,
+    force: bool,
+    options: tuple[str, ...],
+) -> None:
+    """Run a sweep as a Slurm array, with a job to merge it.
+
+    Submitting again runs only what is missing.
+
+    \b
+    Example:
+      phasediag submit config.yaml --shards 8 -- --time=30 --cpus-per-task=4
+    """
+    from phasediag.studies.run import open_sweep
+    from phasediag.sweep.slurm import Submission
+
+    submission = Submission(*open_sweep(config, output, overrides), shards, options, force)
+    for line in submission.submit(dry_run):
+        click.echo(line)

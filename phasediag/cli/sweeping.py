@@ -1,0 +1,43 @@
+"""What the commands that take a config share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def takes_config(command: Callable[..., None]) -> Any:
+    """Add CONFIG, -o and --set, which together name a sweep."""
+    for parameter in (
+        click.option(
+            "--set",
+            "overrides",
+            multiple=True,
+            metavar="KEY=VALUE",
+            help="Change the config, as in sigma=0.5 or grid.rho.num=11. Repeat it for more.",
+        ),
+        click.option(
+            "-o", "--output", type=_FILE, help="The result.  [default: CONFIG's name with .h5]"
+        ),
+        click.argument("config", type=_FILE),
+    ):
+        command = parameter(command)
+    return command
+
+
+force_option = click.option(
+    "--force", is_flag=True, help="Start again. The old result stays until the new one is whole."
+)
+
+
+def report(output: Path) -> None:
+    """Print the closing summary, and fail if any point did."""
+    from phasediag.sweep.results import open_result
+    from phasediag.sweep.summary import describe, require_no_failures
+
+    with open_result(output) as result:
+        click.echo("\n".join(describe(result)))
+        require_no_failures(result.failures)

@@ -1,0 +1,56 @@
+"""Sweeps from Python."""
+
+import weakref
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from phasediag.studies import find_study
+from phasediag.sweep.config import Config, load_sweep
+from phasediag.sweep.grid import Sweep
+from phasediag.sweep.progress import Progress
+from phasediag.sweep.results import Result, open_result
+from phasediag.sweep.runner import Run
+from phasediag.sweep.store import Store
+from phasediag.sweep.summary import describe_failures
+
+
+def open_sweep(
+    config: Config, output: str | Path | None, overrides: Sequence[str] = ()
+) -> tuple[Sweep, Store]:
+    """A config's sweep and its files. By default `name.yaml` writes `name.h5` in this folder."""
+    sweep = load_sweep(config, find_study, overrides)
+    path = Path(f"{Path(str(config)).stem}.h5" if output is None else output)
+    return sweep, Store(path, sweep.layout)
+
+
+def run_sweep(
+    config: Config,
+    output: str | Path | None = None,
+    *,
+    workers: int | None = None,
+    force: bool = False,
+    overrides: Sequence[str] = (),
+    dask: str | None = None,
+    quiet: bool = False,
+) -> Result:
+    """Run or continue a sweep, as `phasediag sweep` does, and open its result.
+
+    `config` is a YAML file, or a mapping of the same shape. A mapping with no `output` is swept
+    into a temporary file that lasts as long as the result. `overrides` are `--set` settings.
+    Failed points raise nothing: they are in the result's `failures`.
+    """
+    scratch = None
+    if output is None and isinstance(config, Mapping):
+        from tempfile import TemporaryDirectory
+
+        scratch = TemporaryDirectory(prefix="phasediag-")
+        output = Path(scratch.name, "sweep.h5")
+    sweep, store = open_sweep(config, output, overrides)
+    progress = Progress(quiet)
+    Run(sweep, store, progress, workers, force, dask=dask).execute()
+    result = open_result(store.output)
+    if scratch:
+        weakref.finalize(result, scratch.cleanup)
+    for line in describe_failures(sweep.layout, result.failures):
+        progress.say(line)
+    return result

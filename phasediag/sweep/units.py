@@ -1,0 +1,19 @@
+"""Sizes, times and counts as people read them."""
+
+
+def size(count: float) -> str:
+    return _scaled(count, {"PB": 1e15, "TB": 1e12, "GB": 1e9, "MB": 1e6, "kB": 1e3, "B": 1})
+
+
+def duration(seconds: float) -> str:
+    return _scaled(seconds, {"days": 86400, "h": 3600, "min": 60, "s": 1, "ms": 1e-3})
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _scaled(value: float, units: dict[str, float]) -> str:
+    unit = next((unit for unit, scale in units.items() if value >= scale), list(units)[-1])
+    value /= units[unit]
+    return f"{value:.1f} {unit}" if value < 10 else f"{value:,.0f} {unit}"
