@@ -64,8 +64,8 @@ def _at(event: Any, message: str) -> InputError:
 class _Builder:
     def __init__(self, events: Iterator[Any]) -> None:
         self._events = events
-        self._anchors: dict[str, tuple[Any, int]] = {}
-        self._count = 0
+        self._anchors: dict[str, tuple[Any, int, int]] = {}
+        self._count = self._deepest = 0
 
     def document(self) -> Any:
         found = None
@@ -77,30 +77,37 @@ class _Builder:
         return found
 
     def _node(self, event: Any, depth: int) -> Any:
-        before = self._count
-        self._count += 1
-        if isinstance(event, yaml.ScalarEvent):
-            value = event.value if event.style else _scalar(event.value)
-        elif isinstance(event, yaml.AliasEvent):
-            value = self._alias(event)
-        elif depth >= MAX_DEPTH:
-            raise _at(event, _TOO_DEEP)
-        elif isinstance(event, yaml.SequenceStartEvent):
-            value = self._sequence(depth + 1)
-        else:
-            value = self._mapping(depth + 1)
-        if self._count > MAX_VALUES:
-            raise _at(event, f"a config may hold at most {MAX_VALUES:,} values. {_USE_RANGE}")
-        if event.anchor and not isinstance(event, yaml.AliasEvent):
-            self._anchors[event.anchor] = value, self._count - before
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise _at(event, f"nothing above is marked &{event.anchor}. Write the value out.")
+            value, count, height = self._anchors[event.anchor]
+            self._charge(event, count, depth + height)
+            return value
+        if event.anchor is None:
+            return self._value(event, depth)
+        count, deepest, self._deepest = self._count, self._deepest, depth
+        value = self._value(event, depth)
+        self._anchors[event.anchor] = value, self._count - count, self._deepest - depth
+        self._deepest = max(deepest, self._deepest)
         return value
 
-    def _alias(self, event: Any) -> Any:
-        if event.anchor not in self._anchors:
-            raise _at(event, f"nothing above is marked &{event.anchor}. Write the value out.")
-        value, size = self._anchors[event.anchor]
-        self._count += size
-        return plain(value) if self._count <= MAX_VALUES else None
+    def _charge(self, event: Any, count: int, depth: int) -> None:
+        """An alias is charged as if its value were written out."""
+        self._count += count
+        if self._count > MAX_VALUES:
+            raise _at(event, f"a config may hold at most {MAX_VALUES:,} values. {_USE_RANGE}")
+        if depth > MAX_DEPTH:
+            raise _at(event, _TOO_DEEP)
+        if depth > self._deepest:
+            self._deepest = depth
+
+    def _value(self, event: Any, depth: int) -> Any:
+        self._charge(event, 1, depth)
+        if isinstance(event, yaml.ScalarEvent):
+            return event.value if event.style else _scalar(event.value)
+        if isinstance(event, yaml.SequenceStartEvent):
+            return self._sequence(depth + 1)
+        return self._mapping(depth + 1)
 
     def _sequence(self, depth: int) -> list[Any]:
         values, whole = [], []

@@ -51,10 +51,9 @@ def _drop(name: str, sections: list[Any]) -> None:
 
 def _parent(config: dict[str, Any], path: list[str]) -> dict[str, Any]:
     for depth, key in enumerate(path[:-1], 1):
-        if config.get(key) is None:
-            config[key] = {}
-        config = config[key]
-        if not isinstance(config, dict):
+        if not isinstance(config.get(key) or {}, dict):
             parent = ".".join(path[:depth])
             raise InputError(f"{parent} has no keys in this config. Set the whole of {parent}.")
+        config[key] = dict(config.get(key) or {})  # a copy, since an alias may share it
+        config = config[key]
     return config

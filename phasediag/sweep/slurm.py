@@ -1,6 +1,7 @@
 """A sweep as a Slurm array of shards, and a job that merges them."""
 
 import shlex
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -8,7 +9,6 @@ from contextlib import closing
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
-from shutil import which
 
 from phasediag.errors import InputError, PhasediagError
 from phasediag.sweep.grid import Sweep
@@ -86,7 +86,7 @@ class Submission:
         yield f"Submitted the merge as job {merge}. The logs go to {self._jobs_folder}."
 
     def _prepare(self) -> None:
-        if not which("sbatch"):
+        if not shutil.which("sbatch"):
             raise InputError(
                 "sbatch is not on the PATH. Submit from a Slurm login node, "
                 "or run `phasediag sweep --shard I/N` under your own scheduler."
