@@ -1,0 +1,44 @@
+"""Anderson's extrapolation of a fixed-point iteration."""
+
+import numpy as np
+
+from phasediag.arrays import Floats
+
+DEPTH = 5
+MEMORY = 6e8  # bytes of history, at most
+
+
+class Anderson:
+    """Replaces each iterate by the mix of the last few that has the least residual."""
+
+    def __init__(self, state: Floats) -> None:
+        depth = min(DEPTH, int(MEMORY / (2 * state.nbytes)))
+        self.values = np.empty((depth if depth > 1 else 0, state.size), state.dtype)
+        self.residuals = np.empty_like(self.values)
+        self.gram = np.zeros((depth, depth))
+        self.restart(state)
+
+    def restart(self, state: Floats) -> None:
+        """Forget the past, as when the iteration has changed."""
+        self.count = 0
+        self.residuals[:1] = state.ravel()
+
+    def extrapolate(self, state: Floats) -> None:
+        """Overwrite the state, which is the image of the one left by the last call."""
+        depth = len(self.values)
+        if not depth:
+            return
+        slot, known = self.count % depth, min(self.count + 1, depth)
+        flat, residual = state.reshape(-1), self.residuals[slot]
+        self.values[slot] = flat
+        np.subtract(flat, residual, out=residual)  # the slot held the state that was iterated
+        self.gram[slot, :known] = self.gram[:known, slot] = self.residuals[:known] @ residual
+        gram = self.gram[:known, :known]
+        if not 0 < gram[slot, slot] <= 4 * gram.diagonal().min():  # the last mix did harm
+            return self.restart(state)
+        if known > 1:
+            ridge = 1e-5 * gram.diagonal().mean() * np.eye(known)
+            weights = np.linalg.solve(gram + ridge, np.ones(known))
+            np.matmul((weights / weights.sum()).astype(flat.dtype), self.values[:known], out=flat)
+        self.count += 1
+        self.residuals[self.count % depth] = flat
