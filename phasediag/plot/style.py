@@ -1,12 +1,14 @@
 """The look that every figure shares, and saving."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from phasediag.errors import InputError
@@ -69,3 +71,19 @@ def save_figure(figure: Figure, path: str | Path) -> None:
 def literal(text: str) -> str:
     """Users' text, escaped so that matplotlib does not read it as mathematics."""
     return text.replace("$", r"\$")
+
+
+def add_legend(figure: Figure, handles: Sequence[Artist], title: str = "") -> None:
+    """The title above the axes and the legend below them, where neither can cover anything."""
+    width = figure.get_figwidth()
+    if title:
+        figure.suptitle(title, fontsize="medium", wrap=True)
+    if handles:
+        longest = max(len(re.sub(r"\\[a-z]+|[${}_]", "", str(h.get_label()))) for h in handles)
+        columns = max(1, min(len(handles), int(width / (0.5 + 0.062 * longest))))
+        rows = -(-len(handles) // columns)
+        figure.set_figheight(figure.get_figheight() + 0.19 * rows)
+        options: Any = {"columnspacing": 1.2, "handletextpad": 0.6, "labelspacing": 0.35}
+        figure.legend(
+            handles=handles, loc="outside lower center", ncols=-(-len(handles) // rows), **options
+        )

@@ -49,5 +49,5 @@ def build(law: object) -> Study:
         compute,
         block_points=65536 if family.closed_form else 512,
         prefer="threads" if family.closed_form else "processes",
-        check=None if family.closed_form else family.check,
+        check=family.check,
     )

@@ -126,6 +126,12 @@ class Law(ABC):
         return np.zeros(self.shape, dtype=bool)
 
     @property
+    def is_symmetric(self) -> Bools:
+        """Whether λ and −λ are alike, so that the axis has no sign."""
+        moments = self.hermite_moments()
+        return (np.abs(moments[::2]) <= 1e-12 * np.abs(moments[1::2]).max(axis=0)).all(axis=0)
+
+    @property
     def may_loop(self) -> Bools:
         """False where α(q) is known to rise all the way."""
         return ~self.is_normal
@@ -158,7 +164,8 @@ class Law(ABC):
     def slope(self, position: Floats) -> Floats:
         """A smooth function with the sign of dα/dq, at a position on the scan's own scale."""
         # Without the allowance, rounding error would put loops in a level stretch of α(q).
-        return (self.curve(position).margin + self._margin_noise) * (1 + 1 / position)
+        allowance = self._margin_noise + 1e-15 * np.sqrt(position) * self.departure()
+        return (self.curve(position).margin + allowance) * (1 + 1 / position)
 
     def odds_at(self, position: Floats) -> Floats:
         """z at a position on the scan's own scale."""
@@ -172,8 +179,8 @@ class Law(ABC):
         steps = np.minimum(np.arange(last.max() + 1), last[:, None])
         tail = np.exp(start[:, None] + _SCAN_TAIL)
         # A small mean moves the first maximum of α(q) down to q ≈ |⟨λ⟩|.
-        small = (self.mean != 0) & (np.abs(self.mean) < 100 * tail[:, 0])
-        tail[small, 0] = np.abs(self.mean[small]) / 100
+        peak = np.abs(self.mean) * np.exp(1.5 * start)
+        tail[:, 0] = np.where(peak > 0, np.minimum(tail[:, 0], peak), tail[:, 0])
         nodes = np.hstack([tail, np.exp(start[:, None] + _SCAN_STEP * steps)])
         return nodes, self._slope_on(nodes)
 

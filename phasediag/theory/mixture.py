@@ -15,7 +15,7 @@ from phasediag.theory.quadrature import gaussian_edges
 MAX_COMPONENTS = 100
 # The range of lengths that double precision resolves within one integral.
 MIN_WIDTH, MAX_LENGTH = 1e-6, 1e4
-ROUNDING = 4 * np.finfo(float).eps
+ROUNDING = 8 * np.finfo(float).eps
 
 
 class Mixture(Law):
@@ -69,8 +69,9 @@ class Mixture(Law):
         gaps = np.diff(np.sort(m, axis=0), axis=0) / 10
         lengths = np.concatenate([s, gaps * (s == 0).any(axis=0)])
         finest = np.where(lengths > 0, lengths, 1).min(axis=0)
-        # Point masses go on sharpening after everything else is resolved.
-        return np.where((s == 0).any(axis=0), finest / 50, finest)
+        # Point masses go on sharpening after all else is resolved, most slowly on a background.
+        sharpest = np.minimum(finest / 50, np.where((s > 0).any(axis=0), 5e-5, 1))
+        return np.where((s == 0).any(axis=0), sharpest, finest)
 
     def hermite_moments(self) -> Floats:
         w, m, s = self.components()

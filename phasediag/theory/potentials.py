@@ -75,7 +75,7 @@ class OptimalPotential(Potential):
     that minus sign.
     """
 
-    def __init__(self, law: Law, design_r: float) -> None:
+    def __init__(self, law: Law, design_r: ArrayLike) -> None:
         self._law = law.single()
         self._odds = to_odds(as_overlap("design_r", design_r))
         if self._odds.ndim:

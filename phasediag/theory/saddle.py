@@ -56,12 +56,28 @@ def solve_potential(law: Law, potential: Potential, alpha: ArrayLike) -> Potenti
     return PotentialSolution(*found.reshape(4, *alphas.shape), converged.reshape(alphas.shape))  # type: ignore[call-arg]
 
 
+def stable_branch(law: Law, potential: Potential, c: Floats) -> tuple[Floats, Floats]:
+    """α and R along the stable solutions of Eq. 14 at these rising c, up to where Eq. 16 fails."""
+    equations = _Equations(law.single(), Proximal(potential))
+    c = c[c < equations.proximal.convex_below]
+    found = []
+    for _ in range(3):  # each pass looks closer at the end
+        odds, alpha, stability = equations.at_fixed_c(c)
+        count = int(np.argmin(np.append(stability < 1, False)))
+        found.append(np.array([alpha, to_overlap(odds)])[:, :count])
+        if count in (0, c.size):
+            break
+        c = np.linspace(c[count - 1], c[count], 7)
+    alpha, overlap = np.hstack(found)
+    return alpha, overlap
+
+
 class _Equations:
     """Eqs. 14–16 on rows of (α, z, side), where `side` is the sign of R."""
 
     def __init__(self, law: Law, proximal: Proximal) -> None:
         self.law, self.proximal = law, proximal
-        symmetric = proximal.is_even or not law.flat().hermite_moments()[::2].any()
+        symmetric = proximal.is_even or law.is_symmetric
         # For a symmetric law the axis has no sign, and for an even potential J has none.
         self.sides = np.array([1.0] if symmetric else [1.0, -1.0])
         start = -2 * np.log(np.maximum(law.departure(), 1)) - 2
@@ -91,6 +107,24 @@ class _Equations:
         odds = np.concatenate([roots, nodes[at_zero, 0], nodes[at_one, -1]])
         lost = np.isnan(values).reshape(alpha.size, -1).any(axis=1)
         return row // self.sides.size, odds, sides[row], lost
+
+    def at_fixed_c(self, c: Floats) -> Floats:
+        """z, α and the stability of the solution with the largest R at each c, or NaN."""
+
+        def mismatch(row: Ints, odds: Floats) -> Floats:
+            spread, pull = self.moments(c[row], odds, np.ones(row.size))
+            return 1 - pull / (odds * spread)
+
+        nodes = np.tile(self.nodes, (c.size, 1))
+        values = mismatch(np.repeat(np.arange(c.size), self.nodes.size), nodes.ravel())
+        brackets = bracket_all(mismatch, nodes, values.reshape(nodes.shape))
+        brackets = brackets.take(np.diff(brackets.row, append=-1) != 0)
+        row, odds = brackets.row, solve(mismatch, brackets, tolerance=1e-8)
+        solved = (c[row], odds, np.ones(row.size))
+        alpha = 1 / ((1 + odds) * self.moments(*solved)[0])
+        found = np.full((3, c.size), np.nan)
+        found[:, row] = odds, alpha, alpha * self.stability_and_energy(*solved)[0]
+        return found
 
     def solve_c(self, alpha: Floats, odds: Floats, side: Floats) -> Floats:
         """c from Eq. 14a, whose right side rises with c."""

@@ -1,0 +1,150 @@
+"""One output over two axes: named regions for flags, and a colour scale for numbers."""
+
+from collections.abc import Mapping, Sequence
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LogNorm, Normalize, to_rgba_array
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from phasediag.arrays import Array, Floats
+from phasediag.plot.labels import setting, typeset
+from phasediag.plot.raster import resample, show_image
+from phasediag.plot.style import COLOURS, PURPLE, VERMILION, add_legend, styled_figure
+from phasediag.plot.view import Axis, View
+from phasediag.sweep.layout import DONE, FAILED
+
+Legend = Sequence[tuple[str, str]]
+"""The colour and the name of each flag."""
+
+MISSING = ((VERMILION, "failed"), (PURPLE, "not run"))  # they index as -2 and -1
+_NO_VALUE = "#e6e6e6"
+PHASES = {
+    "variance": ("#eef4fb", "S: variance learning, from α_c"),
+    "continuous": ("#ffffff", "continuous learning, from α_c"),
+    "first_order_above": ("#6e6e6e", "onset at α_c, then a jump at α_1 > α_c"),
+    "first_order_below": ("#c9c9c9", "a jump first, at α_1 < α_c"),
+    "unlearnable": ("#000000", "nothing to learn"),
+}
+
+
+def flag_legend(flags: Sequence[str]) -> Legend:
+    safe = [colour for colour in COLOURS if colour not in (VERMILION, PURPLE)]
+    return [
+        PHASES.get(flag, (safe[i % len(safe)], flag.replace("_", " ")))
+        for i, flag in enumerate(flags)
+    ]
+
+
+def swatch(colour: str, name: str) -> Patch:
+    return Patch(facecolor=colour, edgecolor="black", linewidth=0.5, label=typeset(name))
+
+
+def as_bytes(colours: Sequence[str]) -> Array:
+    return np.rint(255 * to_rgba_array(list(colours))).astype(np.uint8)
+
+
+def with_missing(view: View, flags: Array) -> Array:
+    """The flags, with -2 where the point failed and -1 where it was not run."""
+    lacking = np.where((view.status == FAILED).any(axis=-1), -2, -1).astype(np.int8)
+    return np.where((view.status == DONE).any(axis=-1), flags, lacking)
+
+
+def draw_regions(
+    axes: Axes, across: Axis, up: Axis, flags: Array, legend: Legend, outline: bool = True
+) -> tuple[Array, dict[int, Artist]]:
+    """Paint flags shaped (up, across). Returns them by pixel, and swatches of those in sight."""
+    legend = [*legend, ("black", ""), *MISSING]
+    pixels = flags[resample(axes, across, up)]
+    shown = pixels.copy()
+    if outline:
+        shown[1:-1, 1:-1][
+            (pixels[2:, 1:-1] != pixels[:-2, 1:-1]) | (pixels[1:-1, 2:] != pixels[1:-1, :-2])
+        ] = -3
+    palette = as_bytes([colour for colour, _ in legend]).view(np.uint32)[:, 0]
+    show_image(axes, palette[shown][..., None].view(np.uint8))
+    seen = np.unique(pixels[::5, ::5]).tolist()
+    return pixels, {flag % len(legend): swatch(*legend[flag]) for flag in seen}
+
+
+def colour_scale(values: Floats) -> ScalarMappable:
+    """Linear, or logarithmic for positive values that span decades, as thresholds do."""
+    finite = values[np.isfinite(values)]
+    finite = finite if finite.size else np.array([0.0, 1.0])
+    low, high = np.quantile(finite[:: 1 + finite.size // 50_000], [0.02, 0.98])
+    if low > 0 and high > 30 * low:
+        norm: Normalize = LogNorm(max(finite.min(), low / 3), min(finite.max(), high * 3))
+    else:
+        norm = Normalize(finite.min(), finite.max())
+    return ScalarMappable(norm, mpl.colormaps["viridis"].with_extremes(bad=_NO_VALUE))
+
+
+def add_colour_bar(figure: Figure, scale: ScalarMappable, values: Floats, label: str) -> None:
+    under, over = (values < scale.norm.vmin).any(), (values > scale.norm.vmax).any()
+    extend = ("neither", "min", "max", "both")[under + 2 * over]
+    figure.colorbar(scale, ax=figure.axes, label=label, extend=extend)
+
+
+def colours_of(
+    view: View, scale: ScalarMappable, values: Floats
+) -> tuple[Array, dict[int, Artist]]:
+    """RGBA bytes of each point, and swatches for the points that have no value."""
+    # Infinity is off the scale, not missing from it.
+    colours = scale.to_rgba(np.clip(values, scale.norm.vmin, scale.norm.vmax).ravel(), bytes=True)
+    colours = colours.reshape(*values.shape, 4)
+    state = with_missing(view, np.isnan(values).astype(np.int8))
+    swatches: dict[int, Artist] = {}
+    for code, (colour, name) in {
+        1: (_NO_VALUE, "does not exist"),
+        -2: MISSING[0],
+        -1: MISSING[1],
+    }.items():
+        if (state == code).any():
+            colours[state == code], swatches[code % 4] = as_bytes([colour]), swatch(colour, name)
+    return colours, swatches
+
+
+def draw_map(view: View, name: str, across: Axis, up: Axis, panels: Axis | None = None) -> Figure:
+    """A map of one output, or a row of them with one for each value of `panels`."""
+    views = [view.at(panels, i) for i in range(panels.values.size)] if panels else [view]
+    columns = len(views) if len(views) <= 3 else -(-len(views) // 2)
+    rows = -(-len(views) // columns)
+    flags = view.result.outputs[name].flags
+    with styled_figure(2 + 3.4 * columns, 1.2 + 3.3 * rows) as figure:
+        swatches: dict[int, Artist] = {}
+        if not flags:
+            values = view.mean(name)[0]
+            scale = colour_scale(values)
+        for i, part in enumerate(views):
+            axes = figure.add_subplot(rows, columns, i + 1)
+            if flags:
+                codes = upright(part, up, with_missing(part, part.commonest(name)))
+                swatches |= draw_regions(axes, across, up, codes, flag_legend(flags))[1]
+            else:
+                colours, found = colours_of(part, scale, part.mean(name)[0] if panels else values)
+                show_image(
+                    axes,
+                    upright(part, up, colours.view(np.uint32))[resample(axes, across, up)].view(
+                        np.uint8
+                    ),
+                )
+                swatches |= found
+            if panels:
+                axes.set_title(setting(panels.name, part.held[panels.name]))
+        if not flags:
+            add_colour_bar(figure, scale, values, view.label(name))
+        finish(figure, view.title(), swatches)
+    return figure
+
+
+def upright(view: View, up: Axis, values: Array) -> Array:
+    """Values over a view's two axes, with `up` first."""
+    return values if view.axes[0].name == up.name else values.swapaxes(0, 1)
+
+
+def finish(figure: Figure, title: str, swatches: Mapping[int, Artist]) -> None:
+    add_legend(figure, [swatches[key] for key in sorted(swatches)], title)

@@ -1,0 +1,52 @@
+"""A list of points over two of their parameters, coloured by one output."""
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.figure import Figure
+
+from phasediag.plot.maps import (
+    MISSING,
+    add_colour_bar,
+    as_bytes,
+    colour_scale,
+    colours_of,
+    finish,
+    flag_legend,
+    swatch,
+    with_missing,
+)
+from phasediag.plot.style import styled_figure
+from phasediag.plot.view import Axis, View
+
+
+def draw_scatter(view: View, name: str, across: Axis, up: Axis) -> Figure:
+    flags = view.result.outputs[name].flags
+    with styled_figure(5.6, 4.2) as figure:
+        axes = figure.add_subplot()
+        if flags:
+            legend, codes = (
+                [*flag_legend(flags), *MISSING],
+                with_missing(view, view.commonest(name)),
+            )
+            colours = as_bytes([colour for colour, _ in legend])[codes]
+            swatches: dict[int, Artist] = {
+                c % len(legend): swatch(*legend[c]) for c in np.unique(codes).tolist()
+            }
+        else:
+            values = view.mean(name)[0]
+            scale = colour_scale(values)
+            colours, swatches = colours_of(view, scale, values)
+            add_colour_bar(figure, scale, values, view.label(name))
+        size = float(np.clip(4e4 / len(colours), 2, 45))
+        axes.scatter(
+            across.values,
+            up.values,
+            size,
+            colours / 255,
+            edgecolors="black",
+            linewidths=size / 90,
+            rasterized=size < 45,
+        )
+        axes.set(xlabel=across.label, ylabel=up.label)
+        finish(figure, view.title(), swatches)
+    return figure

@@ -1,0 +1,43 @@
+"""`study: boundaries`: the seven lines of the two-cluster phase diagram."""
+
+import numpy as np
+
+from phasediag.arrays import Array
+from phasediag.errors import InputError
+from phasediag.studies.failures import unless_converged
+from phasediag.studies.laws import LAWS, SIGMA, law_family
+from phasediag.sweep.study import Block, Output, Study
+from phasediag.theory.boundaries import boundaries
+
+TEMPLATE = """\
+# The exact lines of the two-cluster phase diagram: rho of each, at each sigma up to 1.
+# Lay them over a sweep of the phases with `phasediag plot grid.h5 lines.h5`.
+study: boundaries
+grid:
+  sigma: {start: 0, stop: 1, step: 0.002}
+"""
+
+_LINES = {
+    "critical": "the loop is born",
+    "alpha_1_is_alpha_c": "α_1 = α_c",
+    "alpha_g_is_alpha_c": "α_G = α_c",
+}
+OUTPUTS = (
+    Output("variance", "ρ where variance learning ends"),
+    *(
+        Output(f"{name}_{side}", f"{side} ρ where {meaning}")
+        for side in ("lower", "upper")
+        for name, meaning in _LINES.items()
+    ),
+)
+
+
+def build(law: object) -> Study:
+    if law_family(law) is not LAWS["two-cluster"]:
+        raise InputError("boundaries are for the two-cluster law. For others, use `study: phases`.")
+    return Study((SIGMA,), OUTPUTS, _compute, block_points=2048)
+
+
+def _compute(block: Block) -> dict[str, Array]:
+    lines = vars(boundaries(block["sigma"]))
+    return lines | unless_converged(np.isfinite(sum(lines.values())) | (block["sigma"] > 1))

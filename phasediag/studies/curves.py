@@ -1,0 +1,43 @@
+"""`study: curves`: the four learning curves against α."""
+
+from phasediag.arrays import Array
+from phasediag.studies.failures import unless_converged
+from phasediag.studies.laws import law_family
+from phasediag.sweep.study import Block, Number, Output, Study
+from phasediag.theory.curves import curves_of
+
+TEMPLATE = """\
+# The overlap R with the hidden axis against alpha = P/N: optimal, Bayesian, uninformed and PCA.
+study: curves
+law: two-cluster
+fixed: {rho: 1.1, sigma: 0.5}
+grid:
+  alpha: {start: 0, stop: 8, step: 0.01}   # quickest as the last axis
+"""
+
+ALPHA = Number("alpha", "patterns per dimension α", minimum=0, maximum=1e100)
+OUTPUTS = (
+    Output("r_opt", "optimal overlap"),
+    Output("r_bayes", "Bayesian overlap"),
+    Output("r_amp", "overlap with no hint of the axis"),
+    Output("r_pca", "overlap of PCA"),
+)
+
+
+def build(law: object) -> Study:
+    family = law_family(law)
+
+    def compute(block: Block) -> dict[str, Array]:
+        first, which = family.distinct(block)
+        found = curves_of(family.at(block).take(first), which, block["alpha"])
+        values = {output.name: getattr(found, output.name) for output in OUTPUTS}
+        return values | unless_converged(found.converged)
+
+    return Study(
+        family.beside((ALPHA,), OUTPUTS),
+        OUTPUTS,
+        compute,
+        block_points=32768 if family.closed_form else 2048,
+        prefer="threads" if family.closed_form else "processes",
+        check=family.check,
+    )

@@ -1,0 +1,77 @@
+"""`study: potential`: what minimising a potential achieves, by Eqs. 13–16."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from math import nan
+
+import numpy as np
+
+from phasediag.arrays import Array
+from phasediag.errors import InputError
+from phasediag.studies.curves import ALPHA
+from phasediag.studies.failures import unless_converged
+from phasediag.studies.laws import law_family
+from phasediag.sweep.study import Block, Choice, Number, Output, Study
+from phasediag.theory.laws import Law
+from phasediag.theory.potentials import (
+    OptimalPotential,
+    Potential,
+    hebb_potential,
+    quadratic_potential,
+)
+from phasediag.theory.saddle import solve_potential
+
+TEMPLATE = """\
+# The overlap that minimising one potential reaches, against alpha = P/N: Fig. 4 of the paper.
+study: potential
+law: two-cluster
+fixed:
+  rho: 1.1
+  sigma: 0.5
+  potential: optimal   # optimal, quadratic or hebb
+grid:
+  design_r: [0.84, 0.87, 0.90]   # the overlap that the optimal potential is designed for
+  alpha: {start: 3, stop: 7, step: 0.05}
+"""
+
+POTENTIALS: dict[str, Callable[[Law, float], Potential]] = {
+    "optimal": OptimalPotential,
+    "quadratic": lambda law, _: quadratic_potential(law),
+    "hebb": lambda law, _: hebb_potential(law),
+}
+PARAMETERS = (
+    Choice("potential", "potential", tuple(POTENTIALS), default="optimal"),
+    Number("design_r", "design overlap", 0, 1, exclusive=True, default=nan),
+    replace(ALPHA, exclusive=True),
+)
+OUTPUTS = (
+    Output("overlap", "overlap R"),
+    Output("stability", "stability (Eq. 16): stable below 1"),
+    Output("energy", "energy per dimension (Eq. 15)"),
+)
+
+
+def build(law: object) -> Study:
+    family = law_family(law)
+
+    def check(block: Block) -> None:
+        family.check(block)
+        if ((block["potential"] == "optimal") & np.isnan(block["design_r"])).any():
+            raise InputError("the optimal potential needs `design_r`. Add it to `fixed` or `grid`.")
+
+    def compute(block: Block) -> dict[str, Array]:
+        laws = family.at(block)
+        first, which = family.distinct(block, "potential", "design_r")
+        values = {output.name: np.empty(which.size) for output in OUTPUTS}
+        converged = np.empty(which.size, dtype=bool)
+        for group, point in enumerate(first):
+            one, members = laws.take(np.array([point])), which == group
+            potential = POTENTIALS[block["potential"][point]](one, block["design_r"][point])
+            found = solve_potential(one, potential, block["alpha"][members])
+            converged[members] = found.converged
+            for name, value in values.items():
+                value[members] = getattr(found, name)
+        return values | unless_converged(converged)
+
+    parameters = family.beside(PARAMETERS, OUTPUTS)
+    return Study(parameters, OUTPUTS, compute, block_points=128, prefer="processes", check=check)
