@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from phasediag.cli.sweeping import force_option, report, takes_config
+from phasediag.cli.sweeping import force_option, quick_imports, report, takes_config
 
 
 @click.command()
@@ -39,11 +39,12 @@ def sweep(
       phasediag sweep config.yaml
       phasediag sweep config.yaml --set sigma=0.5 -o slice.h5
     """
-    from phasediag.studies.run import open_sweep
-    from phasediag.sweep.progress import Progress
-    from phasediag.sweep.runner import Run
-    from phasediag.sweep.shards import parse_shard
-    from phasediag.sweep.summary import describe_failures, require_no_failures
+    with quick_imports():
+        from phasediag.studies.run import open_sweep
+        from phasediag.sweep.progress import Progress
+        from phasediag.sweep.runner import Run
+        from phasediag.sweep.shards import parse_shard
+        from phasediag.sweep.summary import describe_failures, require_no_failures
 
     share = None if shard is None else parse_shard(shard)
     run = Run(*open_sweep(config, output, overrides), Progress(), workers, force, share, dask)

@@ -1,6 +1,8 @@
 """What the commands that take a config share."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +33,20 @@ def takes_config(command: Callable[..., None]) -> Any:
 force_option = click.option(
     "--force", is_flag=True, help="Start again. The old result stays until the new one is whole."
 )
+
+
+@contextmanager
+def quick_imports() -> Iterator[None]:
+    """Load NumPy with no idle BLAS threads, and spare the collector from ever scanning modules."""
+    from phasediag.sweep.blas import one_blas_thread
+
+    gc.disable()
+    try:
+        with one_blas_thread():
+            yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def report(output: Path) -> None:

@@ -43,6 +43,7 @@ def read_document(path: Path) -> Any:
 
 
 def parse(text: bytes) -> Any:
+    text = text.replace("\N{NO-BREAK SPACE}".encode(), b" ")  # as pasted from a web page
     try:
         return _Builder(yaml.parse(text, yaml.CBaseLoader)).document()
     except yaml.reader.ReaderError as error:
@@ -50,11 +51,17 @@ def parse(text: bytes) -> Any:
             f"byte {error.position}: {error.reason}. Save the file as UTF-8 text."
         ) from None
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line
-        remedy = "Check the indentation, the brackets, and that a space follows each colon."
-        if any(b"\t" in nearby for nearby in text.splitlines()[line : line + 1]):
-            remedy = "Indent with spaces, not tabs."
-        raise InputError(f"line {line + 1}: {error.problem}. {remedy}") from None
+        raise _syntax_error(error.problem, error.problem_mark.line, text) from None
+
+
+def _syntax_error(problem: str, line: int, text: bytes) -> InputError:
+    written = b"".join(text.splitlines()[line : line + 1]).decode(errors="replace")
+    remedy = "Check the indentation, the brackets, and that a space follows each colon."
+    if "\t" in written:
+        remedy = "Indent with spaces, not tabs."
+    elif written.startswith("```"):
+        remedy = "Remove the Markdown fence."
+    return InputError(f"line {line + 1}: {problem}. {remedy}")
 
 
 def _at(event: Any, message: str) -> InputError:

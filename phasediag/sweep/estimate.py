@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 import numpy as np
 
 from phasediag.arrays import Array
+from phasediag.sweep.blas import one_blas_thread
 from phasediag.sweep.grid import Sweep
 from phasediag.sweep.journal import BUFFER_BYTES
 from phasediag.sweep.resources import PROCESS_BYTES, check_disk, result_bytes
@@ -14,7 +15,6 @@ from phasediag.sweep.runner import Run
 from phasediag.sweep.study import Block
 from phasediag.sweep.summary import describe_grid
 from phasediag.sweep.units import counted, duration, size
-from phasediag.sweep.workers import one_blas_thread
 
 _ENOUGH_SECONDS = 0.2
 _PIECES = 64

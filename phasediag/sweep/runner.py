@@ -100,14 +100,14 @@ class Run:
             with signals.interruptible():
                 check_disk(store.output, layout, layout.points_in(pending))
                 self.sweep.check()
-                backend, workers = self._backend(np.count_nonzero(pending), stack)
+                backend, workers = self._backend(int(pending.sum()), stack)
             store.prepare(self.force, self.shard)
             if self.force:
                 self.force, signals.again = False, "the same command without --force"
             journal = Journal(store.folder, workers)
             total = layout.points_in(self.own_blocks)
             self._announce(saved.points_left(self.own_blocks), total, workers)
-            wave = max(4 * workers, 2 * BUFFER_BYTES // (layout.block_points * layout.point_bytes))
+            wave = max(4 * workers, BUFFER_BYTES // (layout.block_points * layout.point_bytes))
             records = stack.enter_context(
                 running(self._tasks(pending, saved), workers, backend, wave)
             )
@@ -118,12 +118,12 @@ class Run:
                     journal.add(record)
         return journal
 
-    def _backend(self, blocks: Any, stack: ExitStack) -> tuple[Any, int]:
+    def _backend(self, blocks: int, stack: ExitStack) -> tuple[Any, int]:
         if self.dask and blocks:
             from phasediag.sweep.cluster import dask_backend
 
             return stack.enter_context(dask_backend(self.dask))
-        return self.sweep.study.prefer, self.local_workers(int(blocks)) if blocks else 1
+        return self.sweep.study.prefer, self.local_workers(blocks) if blocks else 1
 
     def _tasks(self, pending: Array, saved: Saved) -> Iterator[Task]:
         for block in map(int, np.flatnonzero(pending)):

@@ -8,7 +8,7 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.sweep import parts
 from phasediag.sweep.folder import Folder
-from phasediag.sweep.hdf5 import ResultFile
+from phasediag.sweep.hdf5_reader import ResultFile
 from phasediag.sweep.layout import Failure, Layout
 
 _MISSING, _IN_RESULT = -1, -2

@@ -11,7 +11,8 @@ from phasediag import __version__
 from phasediag.errors import InputError
 from phasediag.sweep.difference import difference
 from phasediag.sweep.folder import Folder, our_files
-from phasediag.sweep.hdf5 import ResultFile, write_frame, write_header
+from phasediag.sweep.hdf5_reader import ResultFile
+from phasediag.sweep.hdf5_writer import write_frame, write_header
 from phasediag.sweep.layout import Layout
 from phasediag.sweep.parts import LostWork, Record
 from phasediag.sweep.saved import Saved, find_saved

@@ -1,7 +1,6 @@
 """Checking one value of a config against what its parameter allows."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from math import inf, isfinite
 from reprlib import repr as brief
 from typing import Any
@@ -14,13 +13,18 @@ _ENTRY = Number("entry", "entry of a table")
 _LARGEST_WHOLE = 2**63 - 1
 
 
-@contextmanager
-def within(place: str) -> Iterator[None]:
+class within:  # a class, since a generator is slow for long lists of points
     """Say where the bad input is: in which file, or under which key."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+
+    def __init__(self, place: str) -> None:
+        self._place = place
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if isinstance(error, InputError):
+            raise InputError(f"{self._place}: {error}") from None
 
 
 def keyed(value: Any, kind: str, known: Collection[str], example: str) -> dict[str, Any]:

@@ -5,37 +5,19 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from phasediag.errors import PhasediagError
+from phasediag.sweep.blas import limit_blas, one_blas_thread
 from phasediag.sweep.blocks import Task
 from phasediag.sweep.parts import LostWork, Record
 from phasediag.sweep.signals import STOP_SIGNALS
-
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
-
-
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """A threaded BLAS adds in another order, so results would depend on the machine's cores."""
-    before = {name: os.environ[name] for name in _ONE_THREAD if name in os.environ}
-    os.environ.update(_ONE_THREAD)  # for libraries that a study loads later
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        for name in _ONE_THREAD:
-            os.environ.pop(name, None)
-        os.environ.update(before)
 
 
 def _keep_freed_memory() -> None:
@@ -48,8 +30,7 @@ def _keep_freed_memory() -> None:
 
 @cache
 def _prepare_process() -> None:
-    os.environ.update(_ONE_THREAD)
-    threadpool_limits(1)
+    limit_blas()
     _keep_freed_memory()
 
 
@@ -90,12 +71,18 @@ def running(
         run = Task.run if backend == "threads" else _run_remotely
         # One closed call: the Dask backend would scatter arguments, to be lost with a worker.
         calls: Iterator[Any] = ((partial(run, task), (), {}) for task in tasks)
-        records = _in_waves(_parallel(workers, backend), calls, wave)
-        try:
-            yield records
-        finally:
-            with warnings.catch_warnings(action="ignore"):  # that unfinished tasks are dropped
-                records.close()
+        with _sheltering_children():
+            parallel = stack.enter_context(_parallel(workers, backend))
+        yield stack.enter_context(_closing_quietly(_in_waves(parallel, calls, wave)))
+
+
+@contextmanager
+def _closing_quietly(records: Generator[Record, None, None]) -> Iterator[Iterator[Record]]:
+    try:
+        yield records
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # joblib's, that tasks are dropped
+            records.close()
 
 
 def _parallel(workers: int, backend: Any) -> Any:
@@ -103,6 +90,9 @@ def _parallel(workers: int, backend: Any) -> Any:
     from joblib.parallel import LokyBackend
 
     if backend == "processes":
+        from multiprocessing import resource_tracker
+
+        resource_tracker.ensure_running()  # started with a worker, it would lift the signal mask
         start = partial(_serve_parent, os.getpid())
         backend = LokyBackend(nesting_level=0, inner_max_num_threads=1, initializer=start)
     return Parallel(
@@ -114,23 +104,31 @@ def _parallel(workers: int, backend: Any) -> Any:
     )
 
 
-def _in_waves(parallel: Any, calls: Iterator[Any], wave: int) -> Any:
+def _in_waves(parallel: Any, calls: Iterator[Any], wave: int) -> Generator[Record, None, None]:
     for first in calls:
-        # A helper process of loky's would die of SIGUSR1. It inherits this mask.
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
         try:
-            records = parallel(chain([first], islice(calls, wave - 1)))
-        finally:
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGUSR1])
-        try:
-            yield from records
+            with ExitStack() as stack:
+                with _sheltering_children():
+                    started = parallel(chain([first], islice(calls, wave - 1)))
+                    records = stack.enter_context(_closing_quietly(started))
+                yield from records
         except LostWork:
             raise
         except Exception as error:
             raise PhasediagError(
-                f"a worker died or was lost ({type(error).__name__}). Finished work is saved. "
-                "If memory ran out, run again with fewer workers (-j) or more memory."
+                f"a worker died or its cluster was lost ({type(error).__name__}). "
+                "Finished work is saved. If memory ran out, run again with fewer workers (-j)."
             ) from error
+
+
+@contextmanager
+def _sheltering_children() -> Iterator[None]:
+    """Processes started here inherit the mask, so a signal cannot kill one as it starts up."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 @contextmanager

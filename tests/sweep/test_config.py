@@ -32,6 +32,7 @@ def load(text, *overrides):
         CONFIG.encode("utf-8-sig"),
         CONFIG.encode("utf-16"),
         CONFIG.upper(),
+        CONFIG.replace(" ", "\N{NO-BREAK SPACE}"),
         CONFIG.replace("rho", "ρ").replace("sigma", "Σ"),
         CONFIG.replace("num: 7", "num: 0.7e1").replace("12", '"12"'),
         CONFIG.replace("12", "012").replace("step: 1", "step: 1e0, scale: Linear"),
@@ -49,6 +50,7 @@ BOMB = "law:\n a: &a [1, 1]\n" + "".join(
 )
 FAULTS = [
     ("", "empty"),
+    (f"```yaml\n{CONFIG}```", "Markdown fence"),
     ("- 1", "expected names and values"),
     ("gird: {}", "Did you mean 'grid'"),
     ("study: fases", "study: unknown study 'fases'"),

@@ -27,7 +27,7 @@ AWKWARD = 'it\'s "100%j" $(touch oops) `x`'
 @pytest.fixture
 def cluster(monkeypatch):
     if not (Path("/usr/sbin/slurmctld").exists() or "LOCAL_SLURM_ROOT" in os.environ):
-        pytest.skip("Slurm is not installed; see docs/cluster.md")
+        pytest.skip("Slurm is not installed; .ci/run installs it")
     monkeypatch.setattr(slurm, "PROGRAM", toy.COMMAND)
     with tempfile.TemporaryDirectory(dir="/tmp") as state:  # sockets need a short path
         subprocess.run([LOCAL_SLURM, "start", state], check=True, stdout=subprocess.DEVNULL)

@@ -1,0 +1,65 @@
+"""A hundred million points, and two workers against one. It needs 11 GB of temporary disk."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks.harness import PHASEDIAG, Row, run, side_by_side
+from benchmarks.sweeps import Bench, plane
+from phasediag.sweep.config import load_sweep
+from phasediag.sweep.progress import Progress
+from phasediag.sweep.runner import Run
+from phasediag.sweep.store import Store
+from phasediag.sweep.study import Block, Number, Output, Study
+
+TITLE = "Scale"
+
+
+def rows() -> Iterator[Row]:
+    with TemporaryDirectory() as folder:
+        bench = Bench(folder)
+        yield from _large(bench)
+        yield _two_workers(bench.folder)
+
+
+def _large(bench: Bench) -> Iterator[Row]:
+    smaller, _, _ = _sweep(bench, 1000)
+    seconds, memory, files = _sweep(bench, 10_000)
+    yield Row("`sweep`, 10⁸ points, a point", seconds / 1e8, "10⁷ points", smaller / 1e7, 1.3)
+    yield Row("`sweep`, 10⁸ points, memory", memory, "the limit", 500, 1, "MB")
+    yield Row("`sweep`, 10⁸ points, most files", files, "the limit", 1000, 1, "files")
+    for command in ("plot", "show"):
+        memory = run([*PHASEDIAG, command, "10000.h5"], bench.folder)
+        yield Row(f"`{command}`, 10⁸ points, memory", memory, "the limit", 500, 1, "MB")
+
+
+def _sweep(bench: Bench, rhos: int) -> tuple[float, float, int]:
+    """The time, the peak memory and the most files at any moment."""
+    bench.configure(plane(rhos, 10_000))
+    command = [*PHASEDIAG, "sweep", "config.yaml", "-o", f"{rhos}.h5"]
+    files = 0
+    with ThreadPoolExecutor(1) as pool:
+        began = time.perf_counter()
+        memory = pool.submit(run, command, bench.folder)
+        while not memory.done():
+            files = max(files, len(list(bench.folder.glob(f"{rhos}.h5.parts/*"))))
+            time.sleep(0.05)
+        return time.perf_counter() - began, memory.result(), files
+
+
+def _slow_point(block: Block) -> dict[str, np.ndarray]:
+    """A fixed amount of arithmetic that holds the interpreter's lock, as a solver's loop does."""
+    return {"y": block["x"] + sum(i * i % 7 for i in range(10_000_000))}
+
+
+def _two_workers(folder: Path) -> Row:
+    study = Study((Number("x", "x"),), (Output("y", "y"),), _slow_point, 1, "processes")
+    sweep = load_sweep({"grid": {"x": range(40)}}, lambda name, law: study)
+    store = Store(folder / "slow.h5", sweep.layout)
+    runs = [Run(sweep, store, Progress(quiet=True), workers, force=True) for workers in (2, 1)]
+    two, one = side_by_side(*(each.execute for each in runs), repeats=1)
+    return Row("40 slow points, two workers", two, "one worker", one, 1 / 1.8)
