@@ -33,10 +33,11 @@ def _curve(rho: float, alpha_max: float) -> Figure:
 
 def _tangents(rho: float, designs: Sequence[float]) -> Figure:
     law = TwoCluster(rho, _SIGMA)
+    c = 1 + np.sinh(np.linspace(-3, 2.6, 43)) / 25  # closest at the point of contact, c = 1
     lines = [
         (
             f"V_opt for R = {r:.2f}",
-            *stable_branch(law, OptimalPotential(law, r), np.linspace(0.55, 1.3, 31)),
+            *stable_branch(law, OptimalPotential(law, r), c),
         )
         for r in designs
     ]
@@ -74,6 +75,6 @@ FIGURES: dict[int, Callable[[], Figure]] = {
     5: partial(_tangents, 1.2, (0.76, 0.79, 0.81)),
     6: _phase_diagram,
     # The paper does not give the parameters of these two. These show what its captions describe.
-    7: partial(_wells, 1.1, (0.84, 0.90, 0.95, 0.99), 2.6),
-    8: partial(_wells, 0.6, (0.70, 0.85, 0.93, 0.99), 1.2),
+    7: partial(_wells, 1.1, (0.84, 0.90, 0.95, 0.99), 3.2),
+    8: partial(_wells, 0.6, (0.70, 0.85, 0.93, 0.99), 1.3),
 }

@@ -11,8 +11,8 @@ from phasediag.plot.style import BLUE, GREEN, VERMILION, add_legend, styled_figu
 from phasediag.plot.view import Axis, View
 
 _REGIONS = {
-    "impossible": ("#d4d4d4", "impossible: no estimator finds the axis"),
-    "hard": ("#f7d58f", "hard: AMP falls short of Bayes"),
+    "impossible": ("#d4d4d4", "impossible: R = 0"),
+    "hard": ("#f7d58f", "hard: AMP trails Bayes"),
     "easy": ("#e9f4fb", "easy: AMP is optimal"),
 }
 _THRESHOLDS = {

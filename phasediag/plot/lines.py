@@ -36,9 +36,9 @@ def in_order(x: Axis) -> Array:
 
 
 def set_across(axes: Axes, x: Axis) -> None:
-    axes.set(xlabel=x.label, xscale="log" if x.log else "linear") if x.is_numeric else axes.set(
-        xlabel=x.label
-    )
+    axes.set_xlabel(x.label)
+    if x.log:
+        axes.set_xscale("log")
     if x.values.dtype.kind == "i" and x.values.size <= 10:
         axes.set_xticks(x.values, map(str, x.values))
         axes.set_xticks([], minor=True)
@@ -105,13 +105,15 @@ def draw_lines(view: View, names: Sequence[str], x: Axis) -> Figure:
         if unstable is not None and unstable.any():
             handles += axes.plot([], [], ":", color="black", label="unstable (Eq. 16)")
         set_across(axes, x)
-        labels = [view.label(name) for name in names]
-        axes.set_ylabel(
-            labels[0] if len(names) == 1 else "overlap $R$" * all("overlap" in s for s in labels)
-        )
+        axes.set_ylabel(_shared_label([view.label(name) for name in names]))
         _scale_up(axes, np.array(drawn))
         add_legend(figure, handles + mark_missing(axes, view, x), view.title())
     return figure
+
+
+def _shared_label(labels: Sequence[str]) -> str:
+    """The one label, or the words that all of them have."""
+    return " ".join(word for word in labels[0].split() if all(word in s.split() for s in labels))
 
 
 def _flag_values(view: View, name: str) -> Floats:

@@ -46,13 +46,19 @@ def draw_overlaps(view: View, x: Axis, theory: Mapping[tuple[int, ...], Theory])
                     [], [], marker="o", linestyle=dashes, color=colours[name], label=name
                 )
             style: Any = {"color": colours[name], "marker": marker, "linestyle": "none"}
+            # Later markers are smaller, so that estimators which agree do not hide each other.
+            style["markersize"] = max(6.5 - 1.3 * list(colours).index(name), 3)
             axes.errorbar(
-                in_order(x), mean[index], error[index], elinewidth=0.9, capsize=2, **style
+                in_order(x),
+                mean[index],
+                error[index],
+                elinewidth=0.9,
+                capsize=2,
+                zorder=1.9,
+                **style,
             )
             hollow = unconverged[index]
-            axes.plot(
-                in_order(x)[hollow], mean[index][hollow], markerfacecolor="white", zorder=3, **style
-            )
+            axes.plot(in_order(x)[hollow], mean[index][hollow], markerfacecolor="white", **style)
         if None not in markers:
             for n, marker in markers.items():
                 handles += _key(axes, marker, setting("n", n))

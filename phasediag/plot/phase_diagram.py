@@ -77,6 +77,7 @@ def overlay_lines(axes: Axes, lines: Lines) -> list[Artist]:
                 linewidth=1.2 if label else 0.7,
                 label=typeset(label or "exact boundaries"),
             )
+    axes.axvline(1, color="black", linewidth=0.7)  # variance learning holds from here on
     return list(handles.values())
 
 
@@ -91,7 +92,7 @@ def _in_sight(axes: Axes, points: Floats) -> Bools:
 def _name_regions(axes: Axes, pixels: Array) -> None:
     """Write each region's name where it has most room, inside and outside the circle."""
     cells = pixels[:: len(pixels) // _CELLS, :: len(pixels) // _CELLS].copy()
-    for line in axes.lines:
+    for line in (line for line in axes.lines if line.get_transform() == axes.transData):
         points = np.asarray(line.get_xydata())
         column, row = (_in_axes(axes, points[_in_sight(axes, points)]) * _CELLS).astype(int).T
         cells[row, column] = -1
@@ -101,7 +102,7 @@ def _name_regions(axes: Axes, pixels: Array) -> None:
     for flag, name in enumerate(_NAMES):
         lines = name.split("\n")
         half = (2 * len(lines), int(0.7 * max(map(len, lines))) + 1)
-        for side in (inside, ~inside):
+        for side in (inside, ~inside) if flag < 3 else (~inside,):  # the last is one region
             if place := _roomiest((cells == flag) & side, *half):
                 colour = "white" if flag == 2 else "black"
                 size = 14 if name == "S" else 10

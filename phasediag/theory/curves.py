@@ -43,7 +43,7 @@ def learning_curves(law: Law, alpha: ArrayLike) -> LearningCurves:
     """The four learning curves at α = P/N."""
     which, alphas = np.broadcast_arrays(np.arange(law.size).reshape(law.shape), as_alpha(alpha))
     found = curves_of(law.flat(), which.ravel(), alphas.ravel())
-    return LearningCurves(*(array.reshape(which.shape) for array in vars(found).values()))
+    return LearningCurves(*(array.reshape(which.shape)[()] for array in vars(found).values()))
 
 
 def curves_of(laws: Law, which: Ints, alpha: Floats) -> LearningCurves:

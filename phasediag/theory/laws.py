@@ -171,10 +171,14 @@ class Law(ABC):
         """z at a position on the scan's own scale."""
         return position
 
+    def features(self) -> tuple[Floats, Floats]:
+        """ln z from where the law's widest feature starts to show to where its finest is sharp."""
+        stop = np.minimum(4 - 2 * np.log(np.minimum(self.finest(), 1)), np.log(self.max_odds))
+        return -3 - 2 * np.log(np.maximum(self.departure(), 1)), stop
+
     def scan(self) -> tuple[Floats, Floats]:
         """Positions close enough to show every loop, and `slope` there, as (laws, nodes)."""
-        start = -2 * np.log(np.maximum(self.departure(), 1)) - 3
-        stop = np.minimum(4 - 2 * np.log(np.minimum(self.finest(), 1)), np.log(self.max_odds))
+        start, stop = self.features()
         last = np.ceil((stop - start) / _SCAN_STEP)
         steps = np.minimum(np.arange(last.max() + 1), last[:, None])
         tail = np.exp(start[:, None] + _SCAN_TAIL)

@@ -21,7 +21,10 @@ class Perceptron(Law):
         x = t * np.sqrt(odds)
         u = np.sqrt(2 / np.pi * odds) / erfcx(-x / np.sqrt(2))
         log_p = np.log(2) + log_ndtr(x) - t * t / 2 - LOG_ROOT_TWO_PI
-        return Smoothed(log_p, u, -u * (u + odds * t))
+        # Far on the wrong side, u + zt cancels: take it from its series in 1/x.
+        y = -1 / np.minimum(x, -50)
+        series = np.sqrt(odds) * y * (1 - y * y * (2 - y * y * (10 - 74 * y * y)))
+        return Smoothed(log_p, u, -u * np.where(x < -50, series, u + odds * t))
 
     def edges(self, odds: Floats) -> Floats:
         step = gaussian_edges(0, 1 / np.sqrt(1 + odds))

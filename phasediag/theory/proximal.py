@@ -6,13 +6,12 @@ back, only the lower convex hull of cV + γ²/2 holds minima, and γ jumps over 
 
 import numpy as np
 
-from phasediag.arrays import Bools, Floats, Ints
+from phasediag.arrays import Floats, Ints
 from phasediag.errors import InputError
 from phasediag.theory.potentials import Potential, Trace
 from phasediag.theory.quadrature import panels
 
-_SIDE = np.append(np.arange(1, 200) * 0.02, np.geomspace(4, 1e7, 200))
-_GRID = np.concatenate([-_SIDE[::-1], [0], _SIDE])
+_SIDE = np.append(np.arange(1, 200) * 0.02, np.geomspace(4, 1e8, 200))
 
 
 class Proximal:
@@ -20,59 +19,80 @@ class Proximal:
 
     def __init__(self, potential: Potential) -> None:
         self.potential = potential
-        with np.errstate(all="ignore"):
-            table = np.array(potential.trace(_GRID))
-        usable = (np.abs(table) < 1e100).all(axis=0)
-        if not usable[np.abs(_GRID) <= 1].all():
-            raise InputError("the potential is not finite for |γ| ≤ 1. Give a smooth function.")
-        self._s, self._table = _GRID[usable], Trace(*table[:, usable])
+        self._s, self._table = _tabulate(potential)
         _, value, _, gamma_rate, slope_rate = self._table
         self.is_even = bool(np.allclose(value, value[::-1], rtol=1e-12, atol=1e-12))
         concave = slope_rate < -1e-9 * np.abs(gamma_rate)
         self.convex_below = np.min(gamma_rate[concave] / -slope_rate[concave], initial=np.inf)
+        """γ(t) jumps for every c above this."""
 
-    def panels(self, c: Floats, edges: Floats) -> tuple[tuple[Ints, Floats, Floats], Bools]:
-        """Panels in s that match each row's edges in t and leave out the jumps; and who jumps."""
-        gamma, slope = self._table.gamma, self._table.slope
-        mapped, folds = np.empty_like(edges), []
+    def panels(self, c: Floats, edges: Floats, fine: bool) -> tuple[Ints, Floats, Floats]:
+        """Panels in s that match each row's edges in t, and leave out what γ jumps over.
+
+        With `fine`, they follow the potential's table too.
+        """
+        folded = np.flatnonzero(c > self.convex_below)
+        folds = [(row, *span) for row in folded for span in self._folds(c[row], edges[row])]
+        rows, *nodes = np.array(folds, dtype=int).reshape(-1, 3).T
+        ends, at = self._jumps(c[rows], np.array(nodes))
+
+        mapped, first = np.empty_like(edges), np.searchsorted(rows, np.arange(c.size + 1))
         for row in range(c.size):
-            t = gamma + c[row] * slope
-            if c[row] > self.convex_below:
-                t, spans = self._hull(t)
-                folds += [(row, *span) for span in spans]
-            mapped[row] = np.interp(edges[row], t, self._s)
-        jumping = c > self.convex_below
-        if not folds:
-            return panels(mapped), jumping
+            s, t = self._s, self._table.gamma + c[row] * self._table.slope
+            for jump in range(first[row], first[row + 1]):
+                low, high = np.searchsorted(s, ends[:, jump])
+                s = np.concatenate([s[:low], ends[:, jump], s[high:]])
+                t = np.concatenate([t[:low], [at[jump]] * 2, t[high:]])
+            t = np.maximum.accumulate(t) if c[row] > self.convex_below else t
+            mapped[row] = np.interp(edges[row], t, s)
 
-        rows, first, last = np.array(folds).T
-        gaps = self._refine(c[rows], np.array([first, last]))
-        ends = np.tile(mapped[:, :1], (2, 1, np.bincount(rows).max()))
-        ends[:, rows, np.arange(rows.size) - np.searchsorted(rows, rows)] = gaps
-        ends = np.clip(ends, mapped.min(axis=1, keepdims=True), mapped.max(axis=1, keepdims=True))
-        row, low, width = panels(np.hstack([mapped, *ends]))
+        gaps = np.tile(mapped[:, :1], (2, 1, np.diff(first).max(initial=0)))
+        gaps[:, rows, np.arange(rows.size) - first[rows]] = ends
+        cuts = np.hstack([mapped, *gaps, *[np.tile(self._s[::4], (c.size, 1))] * fine])
+        row, low, width = panels(np.clip(cuts.T, mapped.min(axis=1), mapped.max(axis=1)).T)
         middle = (low + width / 2)[:, None]
-        keep = ~((middle > ends[0, row]) & (middle < ends[1, row])).any(axis=1)
-        return (row[keep], low[keep], width[keep]), jumping
+        keep = ~((middle > gaps[0, row]) & (middle < gaps[1, row])).any(axis=1)
+        return row[keep], low[keep], width[keep]
 
-    def _hull(self, t: Floats) -> tuple[Floats, list[tuple[int, int]]]:
-        """t made monotone, which is the hull's slope, and the first and last node of each jump."""
+    def _folds(self, c: float, edges: Floats) -> list[tuple[int, int]]:
+        """The first and last node of each jump. The hull's slope is t, made monotone."""
         from scipy.optimize import isotonic_regression
 
-        weights = np.maximum(np.gradient(self._table.gamma), 1e-300)
-        fit = isotonic_regression(t, weights=weights)
-        pooled = np.flatnonzero(np.diff(fit.blocks) > 2)
-        return fit.x, list(zip(fit.blocks[pooled], fit.blocks[pooled + 1] - 1, strict=True))
+        gamma, slope = self._table.gamma, self._table.slope
+        fit = isotonic_regression(gamma + c * slope, weights=np.maximum(np.gradient(gamma), 1e-300))
+        first, last = fit.blocks[:-1], fit.blocks[1:] - 1
+        # The fit places a jump only to within the cells at its ends.
+        t = np.pad(fit.x, 1, constant_values=(-np.inf, np.inf))
+        matters = (last - first > 1) & (t[last + 2] > edges.min()) & (t[first] < edges.max())
+        return list(zip(first[matters], last[matters], strict=True))
 
     @np.errstate(all="ignore")
-    def _refine(self, c: Floats, nodes: Ints) -> Floats:
-        """Both ends of each jump, by Newton's method on the common tangent."""
-        outer = self._s[np.clip(nodes + np.array([[-2], [2]]), 0, self._s.size - 1)]
-        s = (self._s[nodes] + outer) / 2
-        low, high = np.sort([outer, self._s[nodes + np.array([[1], [-1]])]], axis=0)
-        for _ in range(6):
+    def _jumps(self, c: Floats, nodes: Ints) -> tuple[Floats, Floats]:
+        """s at both ends of each jump, and its t, by Newton's method on the common tangent."""
+        outward = np.array([[-1], [1]])
+        outer = self._s.take(nodes + 2 * outward, mode="clip")
+        low, high = np.sort([outer, self._s[nodes - outward]], axis=0)
+        s, tangent = (self._s[nodes] + outer) / 2, c
+        for _ in range(6 if c.size else 0):
             gamma, value, slope, gamma_rate, slope_rate = self.potential.trace(s)
-            tangent = c * np.diff(value, axis=0) / np.diff(gamma, axis=0) + gamma.mean(axis=0)
+            tangent = c * (value[1] - value[0]) / (gamma[1] - gamma[0]) + gamma.mean(axis=0)
             step = (tangent - gamma - c * slope) / (gamma_rate + c * slope_rate)
             s = np.clip(s + np.nan_to_num(step), low, high)
-        return s
+        return s, tangent
+
+
+@np.errstate(all="ignore")
+def _tabulate(potential: Potential) -> tuple[Floats, Trace]:
+    """Nodes in s, halved wherever γ moves fast, and the potential there."""
+    s = np.concatenate([-_SIDE[::-1], [0], _SIDE])
+    for _ in range(24):
+        table = np.array(potential.trace(s))
+        usable = (np.abs(table) < 1e100).all(axis=0)
+        if not usable[np.abs(s) <= 1].all():
+            raise InputError("the potential is not finite for |γ| ≤ 1. Give a smooth function.")
+        nodes, gamma = s[usable], table[0, usable]
+        coarse = np.diff(gamma) > 0.1 * (0.3 + np.abs(gamma[1:] + gamma[:-1]) / 2)
+        if not coarse.any():
+            break
+        s = np.union1d(nodes, (nodes[1:] + nodes[:-1])[coarse] / 2)
+    return nodes, Trace(*table[:, usable])

@@ -21,11 +21,11 @@ _PANEL = 4.5
 
 @cache
 def _rule() -> tuple[Floats, Floats]:
-    """Nodes on [0, 1], and weights for the mean and for the two highest Legendre terms."""
+    """Nodes on [0, 1], and weights for the two lowest and the two highest Legendre terms."""
     from numpy.polynomial import legendre
 
     nodes, weights = legendre.leggauss(ORDER)
-    terms = legendre.legvander(nodes, ORDER - 1)[:, [0, -2, -1]]
+    terms = legendre.legvander(nodes, ORDER - 1)[:, [0, 1, -2, -1]]
     return (nodes[:, None] + 1) / 2, terms.T * weights / 2
 
 
@@ -54,17 +54,24 @@ def panels(edges: Floats) -> tuple[Ints, Floats, Floats]:
     return row, edges[row, column], width[row, column]
 
 
-def integrate(integrand: Integrand, row: Ints, low: Floats, width: Floats, rows: int) -> Floats:
+def integrate(
+    integrand: Integrand,
+    row: Ints,
+    low: Floats,
+    width: Floats,
+    rows: int,
+    floor: Floats | float = 0,
+) -> Floats:
     """Each function's integral over each row's panels, shaped (functions, rows).
 
-    It is NaN where halving the panels did not settle it.
+    The error is relative to the integral's size plus `floor`. If it does not settle, it is NaN.
     """
     total = scale = None
     for _ in range(_DEPTH):
-        value, error = estimate(integrand, row, low, width)
+        value, tilt, error = _estimate(integrand, row, low, width)
         if total is None or scale is None:
             total = np.zeros((len(value), rows))
-            scale = _by_row(row, np.abs(value), rows)
+            scale = _by_row(row, np.abs(value) + np.abs(tilt), rows) + floor
         rough = (error > _TOLERANCE * scale[:, row]).any(axis=0)
         rough &= width > 1e-9 * np.abs(low)  # below this the nodes are mostly rounding error
         total += _by_row(row, np.where(rough, 0, value), rows)
@@ -73,19 +80,19 @@ def integrate(integrand: Integrand, row: Ints, low: Floats, width: Floats, rows:
         rough &= ~crowded[row]
         if not rough.any():
             return total
-        row, low, width = halve(row[rough], low[rough], width[rough])
+        row, low, width = _halve(row[rough], low[rough], width[rough])
     assert total is not None
     total[:, row] = np.nan
     return total
 
 
-def halve(row: Ints, low: Floats, width: Floats) -> tuple[Ints, Floats, Floats]:
+def _halve(row: Ints, low: Floats, width: Floats) -> tuple[Ints, Floats, Floats]:
     """Both halves of each panel."""
     return np.tile(row, 2), np.concatenate([low, low + width / 2]), np.tile(width / 2, 2)
 
 
-def estimate(integrand: Integrand, row: Ints, low: Floats, width: Floats) -> tuple[Floats, Floats]:
-    """Each panel's integrals, and the size of their highest Legendre terms."""
+def _estimate(integrand: Integrand, row: Ints, low: Floats, width: Floats) -> tuple[Floats, ...]:
+    """Each panel's integrals, their linear Legendre terms, and the size of the highest two."""
     nodes, weights = _rule()
     parts = []
     for start in range(0, max(row.size, 1), _CHUNK):
@@ -93,7 +100,7 @@ def estimate(integrand: Integrand, row: Ints, low: Floats, width: Floats) -> tup
         values = integrand(row[chunk], low[chunk] + width[chunk] * nodes)
         parts.append([weights @ value for value in values])
     terms = np.concatenate(parts, axis=-1) * width
-    return terms[:, 0], ORDER * (np.abs(terms[:, 1]) + np.abs(terms[:, 2]))
+    return terms[:, 0], terms[:, 1], ORDER * np.abs(terms[:, 2:]).sum(axis=1)
 
 
 def _by_row(row: Ints, values: Floats, rows: int) -> Floats:

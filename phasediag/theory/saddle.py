@@ -4,23 +4,21 @@ At each overlap, Eq. 14a has one solution c. That leaves the energy as a functio
 minima are the roots of Eq. 14b at which it turns from negative to positive.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from phasediag.arrays import Bools, Floats, Ints
+from phasediag.theory.averages import LARGEST_C, Averages
 from phasediag.theory.checks import as_alpha, require
 from phasediag.theory.laws import Law, to_overlap
 from phasediag.theory.potentials import Potential
-from phasediag.theory.proximal import Proximal
-from phasediag.theory.quadrature import integrate
-from phasediag.theory.roots import Brackets, bracket_all, solve
+from phasediag.theory.roots import Function, bracket_all, solve
 
 _MARGINAL = 1 + 1e-6  # the largest stability that counts as stable
-_HUGE = 50.0  # ln of the misfit of Eq. 14a where c is so large that Eq. 13 has no minimum
+_LEAST_ODDS = 1e-13  # stands for R = 0
+_TAIL = np.array([1.2, 3, 6, 12])  # in ln z, past where the law has features
 
 
 @dataclass(frozen=True)
@@ -40,29 +38,73 @@ def solve_potential(law: Law, potential: Potential, alpha: ArrayLike) -> Potenti
     """The typical minimum of Σ V(J·ξ) for a single law, at each α."""
     alphas = as_alpha(alpha)
     require("alpha", alphas, alphas > 0, "above 0")
-    equations = _Equations(law.single(), Proximal(potential))
-    which, odds, side, lost = equations.minima(alphas.ravel())
+    averages = Averages(law, potential)
+    which, odds, side, lost = _minima(averages, alphas.ravel())
+    c = averages.solve_c(alphas.ravel()[which], odds, side)
+    lost[which[np.isnan(c)]] = True
+    which, odds, side, c = (array[c > 0] for array in (which, odds, side, c))
     a = alphas.ravel()[which]
-    c = equations.solve_c(a, odds, side)
-    stability, energy = a * equations.stability_and_energy(c, odds, side)
-    overlap = side * to_overlap(np.where(odds > equations.nodes[0], odds, 0))
+    stability, energy = a * averages.stability_and_energy(c, odds, side)
+    overlap = side * to_overlap(np.where(odds > _LEAST_ODDS, odds, 0))
+    # A kink in V breaks Eq. 14a in a way that a bracket takes for a root.
+    misfit = averages.misfit(c, a, odds, side)
+    solved = (np.abs(misfit) < 1e-5) | (c == LARGEST_C)
 
     order = np.lexsort((energy, stability > _MARGINAL, which))
     best = order[np.diff(which[order], prepend=-1) > 0]
+    best = best[solved[best] & ~lost[which[best]]]
     found = np.full((4, alphas.size), np.nan)
     found[:, which[best]] = np.array([overlap, stability, energy, c])[:, best]
-    lost[which[np.isnan(energy + overlap)]] = True
-    converged = ~lost & ~np.isnan(found[0])
-    return PotentialSolution(*found.reshape(4, *alphas.shape), converged.reshape(alphas.shape))  # type: ignore[call-arg]
+    overlap, stability, energy, c = found.reshape(4, *alphas.shape)
+    return PotentialSolution(overlap, stability, energy, c, ~np.isnan(overlap + energy))
+
+
+def _minima(averages: Averages, alpha: Floats) -> tuple[Ints, Floats, Floats, Bools]:
+    """Every local minimum of the energy: its α's index, z and side; and which α were lost."""
+    # For a symmetric law the axis has no sign, and for an even potential J has none.
+    signs = [1.0] if averages.proximal.is_even or averages.law.is_symmetric else [1.0, -1.0]
+    alphas, sides = np.repeat(alpha, len(signs)), np.tile(signs, alpha.size)
+
+    def force(row: Ints, odds: Floats) -> Floats:
+        """Eq. 14b, with the sign of d(energy)/dq. An infinite energy counts as falling."""
+        c = averages.solve_c(alphas[row], odds, sides[row])
+        value, at = np.where(c == 0, -1, np.nan), c > 0
+        pull = averages.spread_and_pull(c[at], odds[at], sides[row[at]])[1]
+        value[at] = 1 - alphas[row[at]] * pull * (1 + 1 / odds[at])
+        return value
+
+    nodes, values = _scan(averages.law, force, alphas.size)
+    # Rounding may swamp the far tail in z. If the energy is rising by then, it goes on rising.
+    for column in range(-_TAIL.size - 1, 0):
+        rising = np.isnan(values[:, column]) & (values[:, column - 1] > 0)
+        values[rising, column] = values[rising, column - 1]
+    brackets = bracket_all(force, nodes, values)
+    brackets = brackets.take(brackets.f1 < 0)
+    at_zero = len(signs) * np.flatnonzero((values[:, 0] >= 0).reshape(alpha.size, -1).all(axis=1))
+    at_one = np.flatnonzero(values[:, -1] < 0)
+    row = np.concatenate([brackets.row, at_zero, at_one])
+    roots = solve(force, brackets, tolerance=1e-8)
+    odds = np.concatenate([roots, nodes[at_zero, 0], nodes[at_one, -1]])
+    lost = np.isnan(values).reshape(alpha.size, -1).any(axis=1)
+    return row // len(signs), odds, sides[row], lost
+
+
+def _scan(law: Law, function: Function, rows: int) -> tuple[Floats, Floats]:
+    """Nodes in z from R ≈ 0 to R ≈ 1, and each row's function on them."""
+    core = np.arange(*law.features(), 0.6)
+    logs = np.concatenate([[-np.inf], core[0] - _TAIL, core, core[-1] + _TAIL, [np.inf]])
+    nodes = np.tile(np.unique(np.clip(np.exp(logs), _LEAST_ODDS, 1e12)), (rows, 1))
+    values = function(np.repeat(np.arange(rows), nodes.shape[1]), nodes.ravel())
+    return nodes, values.reshape(nodes.shape)
 
 
 def stable_branch(law: Law, potential: Potential, c: Floats) -> tuple[Floats, Floats]:
     """α and R along the stable solutions of Eq. 14 at these rising c, up to where Eq. 16 fails."""
-    equations = _Equations(law.single(), Proximal(potential))
-    c = c[c < equations.proximal.convex_below]
+    averages = Averages(law, potential)
+    c = c[c < averages.proximal.convex_below]
     found = []
     for _ in range(3):  # each pass looks closer at the end
-        odds, alpha, stability = equations.at_fixed_c(c)
+        odds, alpha, stability = _at_fixed_c(averages, c)
         count = int(np.argmin(np.append(stability < 1, False)))
         found.append(np.array([alpha, to_overlap(odds)])[:, :count])
         if count in (0, c.size):
@@ -72,113 +114,18 @@ def stable_branch(law: Law, potential: Potential, c: Floats) -> tuple[Floats, Fl
     return alpha, overlap
 
 
-class _Equations:
-    """Eqs. 14–16 on rows of (α, z, side), where `side` is the sign of R."""
+def _at_fixed_c(averages: Averages, c: Floats) -> Floats:
+    """z, α and the stability of the solution with the largest R at each c, or NaN."""
 
-    def __init__(self, law: Law, proximal: Proximal) -> None:
-        self.law, self.proximal = law, proximal
-        symmetric = proximal.is_even or law.is_symmetric
-        # For a symmetric law the axis has no sign, and for an even potential J has none.
-        self.sides = np.array([1.0] if symmetric else [1.0, -1.0])
-        start = -2 * np.log(np.maximum(law.departure(), 1)) - 2
-        core = np.arange(start, 4 - 2 * np.log(np.minimum(law.finest(), 1)), 0.6)
-        tails = np.array([1.2, 3, 6, 12])
-        logs = np.concatenate([core[0] - tails, core, core[-1] + tails])
-        self.nodes = np.unique(np.clip(np.exp([-np.inf, *logs, np.inf]), 1e-13, 1e12))
+    def mismatch(row: Ints, odds: Floats) -> Floats:
+        spread, pull = averages.spread_and_pull(c[row], odds, np.ones(row.size))
+        return 1 - pull / (odds * spread)
 
-    def minima(self, alpha: Floats) -> tuple[Ints, Floats, Floats, Bools]:
-        """Every local minimum of the energy: its α's index, z and side; and which α were lost."""
-        alphas, sides = np.repeat(alpha, self.sides.size), np.tile(self.sides, alpha.size)
-
-        def force(row: Ints, odds: Floats) -> Floats:
-            """Eq. 14b, with the sign of d(energy)/dq."""
-            c = self.solve_c(alphas[row], odds, sides[row])
-            return 1 - alphas[row] * self.moments(c, odds, sides[row])[1] * (1 + 1 / odds)
-
-        rows = np.arange(alphas.size)
-        nodes = np.tile(self.nodes, (rows.size, 1))
-        values = force(np.repeat(rows, self.nodes.size), nodes.ravel()).reshape(nodes.shape)
-        brackets = bracket_all(force, nodes, values)
-        brackets = brackets.take(brackets.f1 < 0)
-        at_zero = rows[:: self.sides.size][(values[:, 0] >= 0).reshape(alpha.size, -1).all(axis=1)]
-        at_one = rows[values[:, -1] < 0]
-        row = np.concatenate([brackets.row, at_zero, at_one])
-        roots = solve(force, brackets, tolerance=1e-8)
-        odds = np.concatenate([roots, nodes[at_zero, 0], nodes[at_one, -1]])
-        lost = np.isnan(values).reshape(alpha.size, -1).any(axis=1)
-        return row // self.sides.size, odds, sides[row], lost
-
-    def at_fixed_c(self, c: Floats) -> Floats:
-        """z, α and the stability of the solution with the largest R at each c, or NaN."""
-
-        def mismatch(row: Ints, odds: Floats) -> Floats:
-            spread, pull = self.moments(c[row], odds, np.ones(row.size))
-            return 1 - pull / (odds * spread)
-
-        nodes = np.tile(self.nodes, (c.size, 1))
-        values = mismatch(np.repeat(np.arange(c.size), self.nodes.size), nodes.ravel())
-        brackets = bracket_all(mismatch, nodes, values.reshape(nodes.shape))
-        brackets = brackets.take(np.diff(brackets.row, append=-1) != 0)
-        row, odds = brackets.row, solve(mismatch, brackets, tolerance=1e-8)
-        solved = (c[row], odds, np.ones(row.size))
-        alpha = 1 / ((1 + odds) * self.moments(*solved)[0])
-        found = np.full((3, c.size), np.nan)
-        found[:, row] = odds, alpha, alpha * self.stability_and_energy(*solved)[0]
-        return found
-
-    def solve_c(self, alpha: Floats, odds: Floats, side: Floats) -> Floats:
-        """c from Eq. 14a, whose right side rises with c."""
-
-        def misfit(row: Ints, c: Floats) -> Floats:
-            spread = self.moments(c, odds[row], side[row])[0]
-            with np.errstate(divide="ignore"):
-                return np.clip(np.log(alpha[row] * spread * (1 + odds[row])), -_HUGE, _HUGE)
-
-        rows = np.arange(alpha.size)
-        c1 = np.minimum(1 / np.sqrt(alpha * (1 + odds)), 0.9 * self.proximal.convex_below)
-        c1[~(c1 > 0)] = 1
-        f1 = misfit(rows, c1)
-        c2, f2, open_ = c1.copy(), f1.copy(), rows
-        for count in range(1, 30):
-            # E[δ²] grows about as c², so this step just overshoots.
-            c1[open_], f1[open_] = c2[open_], f2[open_]
-            step = np.clip(0.6 * count * f1[open_], -count, count) + np.copysign(1e-3, f1[open_])
-            c2[open_] = c1[open_] * np.exp(-step)
-            f2[open_] = misfit(open_, c2[open_])
-            open_ = np.flatnonzero((f1 * f2 > 0) & (c2 < 1e12))
-            if not open_.size:
-                break
-        c = np.where(f2 < 0, np.inf, np.nan)
-        held = f1 * f2 <= 0
-        c[held] = solve(misfit, Brackets.between(rows, c2, f2, c1, f1).take(held), tolerance=1e-7)
-        return c
-
-    def moments(self, c: Floats, odds: Floats, side: Floats) -> Floats:
-        """E_p[δ²] and E_p[δu], with δ = γ − t. The first is infinite if Eq. 13 has no minimum."""
-        (mass, spread, pull), _ = self._expect(c, odds, side, lambda d, u, *_: [1, d * d, d * u])
-        return np.array([np.where(mass < 1 - 1e-6, np.inf, spread), pull])
-
-    def stability_and_energy(self, c: Floats, odds: Floats, side: Floats) -> Floats:
-        """E_p[(γ′ − 1)²] and E_p[V]."""
-        (stability,), jumps = self._expect(c, odds, side, lambda d, u, rate, v: [rate * rate])
-        (energy,), _ = self._expect(c, odds, side, lambda d, u, rate, v: [v])
-        return np.array([np.where(jumps | np.isnan(stability), np.inf, stability), energy])
-
-    def _expect(
-        self, c: Floats, odds: Floats, side: Floats, functions: Callable[..., list[Any]]
-    ) -> tuple[Floats, Bools]:
-        """Averages over p of `functions(δ, u, δ′, V)`, and whether γ(t) jumps."""
-
-        def integrands(row: Ints, s: Floats) -> list[Floats]:
-            gamma, value, slope, gamma_rate, slope_rate = self.proximal.potential.trace(s)
-            delta, delta_rate = -c[row] * slope, -c[row] * slope_rate
-            t_rate = gamma_rate - delta_rate
-            log_p, u, _ = self.law.smoothed(side[row] * (gamma - delta), odds[row])
-            measure = np.exp(log_p) * t_rate
-            return [
-                measure * f for f in functions(delta, side[row] * u, delta_rate / t_rate, value)
-            ]
-
-        edges = side[:, None] * self.law.flat(odds.shape).edges(odds)
-        panels, jumps = self.proximal.panels(c, edges)
-        return integrate(integrands, *panels, c.size), jumps
+    brackets = bracket_all(mismatch, *_scan(averages.law, mismatch, c.size))
+    brackets = brackets.take(np.diff(brackets.row, append=-1) != 0)
+    row, odds = brackets.row, solve(mismatch, brackets, tolerance=1e-8)
+    solution = (c[row], odds, np.ones(row.size))
+    alpha = 1 / ((1 + odds) * averages.spread_and_pull(*solution)[0])
+    found = np.full((3, c.size), np.nan)
+    found[:, row] = odds, alpha, alpha * averages.stability_and_energy(*solution)[0]
+    return found

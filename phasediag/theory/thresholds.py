@@ -70,4 +70,6 @@ def thresholds(law: Law) -> Thresholds:
     converged = np.ones(law.size, dtype=bool)
     converged[where] = np.isfinite(jump.alpha[0] + to_overlap(jump.z_to[0]))
     converged[failed] = False
-    return Thresholds(*(array.reshape(shape) for array in (phase, law.alpha_c, *values, converged)))  # type: ignore[arg-type]
+    return Thresholds(
+        *(array.reshape(shape)[()] for array in (phase, law.alpha_c, *values, converged))
+    )  # type: ignore[arg-type]

@@ -15,7 +15,7 @@ def exact(gamma):
     root = mp.sqrt(gamma)
     step = min(mp.mpf(1) / 4, 1 / (10 * root))
     mmse = softplus = 0
-    for i in range(int(min(15, 110 / root) / step)):
+    for i in range(int(min(17, 110 / root) / step)):
         # The density of y ~ N(γ, γ) is e^(y − γ/2) times that of N(0, γ): fold it at 0.
         weight = (2 if i else 1) * step * mp.npdf(i * step) * mp.exp(-gamma / 2)
         e = mp.exp(root * i * step)

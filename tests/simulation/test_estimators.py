@@ -1,0 +1,159 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+from phasediag import (
+    InputError,
+    Mixture,
+    Perceptron,
+    TwoCluster,
+    amp,
+    hebb,
+    learning_curves,
+    minimize_potential,
+    pca,
+    quadratic_potential,
+    run_sweep,
+    sample_patterns,
+)
+
+ASYMMETRIC = {"weights": [0.7, 0.3], "means": [0.8, -1], "sigmas": [0.5, 0.7]}
+SKEWED = {"weights": [0.2, 0.8], "means": [-2.4, 0.6], "sigmas": [0.5, 0.5]}
+BAYESIAN = ["amp", "amp-informed", "potential", "potential-informed"]
+
+
+def simulate(estimators, trials, law="two-cluster", **fixed):
+    config = {"study": "simulation", "law": law, "fixed": fixed, "trials": trials}
+    return run_sweep(config | {"grid": {"estimator": estimators}}, workers=1, quiet=True)
+
+
+@pytest.mark.parametrize(
+    ("point", "theory", "one_run", "mean_of_ten"),
+    [
+        ({"rho": 1.4, "sigma": 0.5, "alpha": 2}, 0.9093, 0.03, 0.01),
+        ({"rho": 1.2, "sigma": 0.5, "alpha": 4}, 0.9411, 0.03, 0.01),
+        ({"rho": 0, "sigma": 0.5, "alpha": 3}, 0.8563, 0.05, 0.015),
+        ({"law": ASYMMETRIC, "alpha": 4}, 0.5162, 0.14, 0.045),
+        ({"law": "perceptron", "alpha": 2}, 0.8534, 0.05, 0.015),
+        ({"law": SKEWED, "alpha": 3}, 0.9408, 0.03, 0.01),
+    ],
+)
+def test_bayesian_estimators_meet_their_theory(point, theory, one_run, mean_of_ten):
+    result = simulate(BAYESIAN, 10, n=1000, **point)
+    assert result["converged"].all()
+    assert_allclose(result["overlap_theory"], theory, atol=5e-5)
+    assert_allclose(result["overlap"], theory, atol=one_run)
+    assert_allclose(result["overlap"].mean(axis=1), theory, atol=mean_of_ten)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "point", "q"),
+    [
+        ("pca", {"rho": 0, "sigma": 0.5, "alpha": 3}, 0.6875 / 0.9375),
+        ("pca", {"rho": 2, "sigma": 1, "alpha": 1}, 15 / 20),
+        ("hebb", {"law": "perceptron", "alpha": 2}, 4 / (np.pi + 4)),
+        ("hebb", {"law": {"weights": [1], "means": [-1], "sigmas": [0.5]}, "alpha": 3}, 3 / 4),
+    ],
+)
+def test_moment_estimators_meet_their_closed_forms(estimator, point, q):
+    result = simulate([estimator], 10, n=1000, **point)
+    assert_allclose(result["overlap_theory"], np.sqrt(q))
+    assert_allclose(result["overlap"].mean(), np.sqrt(q), atol=0.015)
+
+
+def test_hysteresis():
+    result = simulate(BAYESIAN, 2, rho=1.1, sigma=0.5, alpha=4.5, n=2000)
+    assert_allclose(result["overlap_theory"][:, 0], [0, 0.9228, 0, 0.9228], atol=5e-5)
+    assert_allclose(result["overlap"][1::2], 0.9228, atol=0.02)
+    assert (result["overlap"][::2] < 0.45).all()
+
+
+def test_the_sdp_finds_well_separated_clusters():
+    result = simulate(["kmeans-sdp", "pca"], 2, rho=3, sigma=0.5, alpha=3, n=40)
+    assert np.isnan(result["overlap_theory"][0]).all()
+    assert_allclose(result["overlap"][0], result["overlap"][1], atol=0.01)
+
+
+def test_a_point_keeps_its_value_when_the_grid_grows():
+    def overlaps(grid, trials, seed=0):
+        config = {"study": "simulation", "fixed": {"rho": 2, "sigma": 0.5}, "grid": grid}
+        return run_sweep(config | {"trials": trials, "seed": seed}, workers=1, quiet=True)[
+            "overlap"
+        ]
+
+    small = {"estimator": ["pca"], "n": [30], "alpha": [2]}
+    large = overlaps({"alpha": [1, 2], "n": [20, 30], "estimator": ["hebb", "pca"]}, 3)
+    assert (overlaps(small, 2)[0, 0, 0] == large[1, 1, 1, :2]).all()
+    assert np.unique(large).size == large.size
+    assert (overlaps(small, 2, seed=1)[0, 0, 0] != large[1, 1, 1, :2]).all()
+
+
+def test_estimators_are_compared_on_the_same_data():
+    # For one Gaussian, AMP and PCA have the same fixed point.
+    overlap = simulate(["pca", "amp"], 4, rho=0, sigma=2, alpha=2, n=100)["overlap"]
+    assert_allclose(overlap[0], overlap[1], atol=1e-3)
+    assert overlap[0].std() > 3e-3
+
+
+def test_patterns_follow_eq_1():
+    patterns, axis = sample_patterns(Perceptron(), 51, 400, rng=0)
+    along = patterns @ axis
+    across = (patterns - np.outer(along, axis)) @ np.linalg.svd(axis[None])[2][1:].T
+    assert patterns.shape == (20_400, 51)
+    assert stats.kstest(along, stats.halfnorm.cdf).pvalue > 0.01
+    assert stats.kstest(across.ravel(), stats.norm.cdf).pvalue > 0.01
+    assert_allclose(
+        np.cov(np.column_stack([across, along / along.std()]).T), np.eye(51), atol=0.035
+    )
+
+
+@pytest.mark.parametrize("smallest", [False, True])
+@pytest.mark.parametrize("shape", [(5, 2), (60, 7), (900, 300)])
+def test_pca_against_lapack(shape, smallest):
+    patterns = (
+        np.random.default_rng(0).standard_normal(shape) * np.r_[0.5, np.ones(shape[1] - 2), 2]
+    )
+    exact = np.linalg.eigh(patterns.T @ patterns)[1][:, 0 if smallest else -1]
+    found = pca(patterns, smallest)
+    assert found.converged and abs(found.direction @ exact) > 1 - 1e-6
+
+
+def test_minimising_the_quadratic_potential_is_pca():
+    law = TwoCluster(2, 0.5)
+    patterns, _ = sample_patterns(law, 100, 3, rng=0)
+    found = minimize_potential(patterns, quadratic_potential(law), np.ones(100))
+    assert found.converged and abs(found.direction @ pca(patterns).direction) > 1 - 1e-6
+
+
+def test_amp_on_noise_says_that_it_did_not_converge():
+    patterns, _ = sample_patterns(TwoCluster(0, 1), 200, 3, rng=0)
+    assert not amp(patterns, TwoCluster(1, 0.1)).converged
+
+
+def test_a_law_with_nothing_to_learn_gives_a_unit_vector():
+    law = Mixture([1], [0], [1])
+    found = amp(sample_patterns(law, 50, 2, rng=0).patterns, law)
+    assert_allclose(np.linalg.norm(found.direction), 1)
+    assert learning_curves(law, 2).r_opt == 0
+
+
+@pytest.mark.parametrize("patterns", [[1, 2], [[1], [2]], [[1, np.nan]], [["a", "b"]]])
+def test_bad_patterns_are_refused(patterns):
+    with pytest.raises(InputError, match="pattern"):
+        hebb(patterns)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"estimator": "apm"}, "amp-informed, potential"),
+        ({"n": 1}, "n ≥ 2"),
+        ({"n": 10**7}, "memory"),
+        ({"estimator": "kmeans-sdp", "n": 9000}, "Lower n or alpha"),
+    ],
+)
+def test_bad_simulations_are_refused(change, message):
+    fixed = {"estimator": "amp", "n": 10, "rho": 1, "sigma": 1} | change
+    with pytest.raises(InputError, match=message):
+        run_sweep({"study": "simulation", "fixed": fixed, "grid": {"alpha": [2]}}, quiet=True)
