@@ -14,9 +14,8 @@ from phasediag.kmeans.spectrum import Spectrum
 
 RELAXATION = 1.8
 START_PENALTY = 15  # in units of z, the multiplier of the trace
-AX = 0.3
 STRIDE = 5  # steps between extrapolations
-STRIP = 2**16  # entries worked on at a time, to stay in the cache
+STRIP = 2**15  # entries worked on at a time, to stay in the cache
 
 
 class Admm:
@@ -44,7 +43,7 @@ class Admm:
         self._set_limit()
         self.anderson = Anderson(self.U)
         N = len(self.U)
-        height = min(N, max(STRIP // N, 32))
+        height = min(N, max(STRIP // N, 64))
         scratch = np.empty((2, height, N), dtype)
         self.strips = [
             (slice(top, top + height), *scratch[:, : N - top]) for top in range(0, N, height)
@@ -67,6 +66,7 @@ class Admm:
             self.factor = self._project(afresh or self.spectrum.is_wide)
             afresh = False
             self._absorb(self.factor)
+            self._level_rows()
             self.steps += 1
             if self.steps % STRIDE == 0:
                 self.anderson.extrapolate(self.U)
@@ -100,23 +100,29 @@ class Admm:
         return self.spectrum.decompose(result) if dense else self.spectrum.update(result)
 
     def _absorb(self, factor: Floats) -> None:
-        """Add X's share to U, then take a Newton step towards unit row sums of Y.
+        """Add X's share to U."""
+        F = np.empty((len(factor), factor.shape[1] + 1), self.U.dtype)
+        F[:, 0], F[:, 1:] = len(F) ** -0.5, factor
+        self._add_product(F, RELAXATION * F.T)
 
-        X cannot see that step, but without it the row sums ring for a time that grows with k.
+    def _level_rows(self) -> None:
+        """A Newton step towards unit row sums of Y, by adding y1ᵀ + 1yᵀ to U.
+
+        X cannot see the change, but without it the row sums ring for a time that grows with k.
         """
-        N = len(factor)
-        F = np.empty((N, factor.shape[1] + 1), self.U.dtype)
-        F[:, 0], F[:, 1:] = N**-0.5, factor
-        relaxed, ones = RELAXATION * F.T, np.ones(N, F.dtype)
-        shifts = np.empty_like(ones)
-        for rows, X, Y in self.strips:
+        pair = np.ones((2, len(self.U)), self.U.dtype)
+        y, ones = pair
+        for rows, S, Y in self.strips:
             U = self.U[rows]
-            U += np.matmul(F[rows], relaxed, out=X)
-            np.subtract(U, np.minimum(U, self.limit[rows], out=X), out=Y)
-            np.greater(U, X, out=X)
-            shifts[rows] = (1 - Y @ ones) / (2 * (X @ ones) + 2)
-        for rows, X, _ in self.strips:
-            self.U[rows] += np.add(shifts[rows, None], shifts, out=X)
+            np.subtract(U, np.minimum(U, self.limit[rows], out=S), out=Y)
+            positives = np.greater(U, S, out=S) @ ones
+            y[rows] = (1 - Y @ ones) / (2 * positives + 2)
+        self._add_product(pair.T, pair[::-1].copy())
+
+    def _add_product(self, left: Floats, right: Floats) -> None:
+        for rows, product, _ in self.strips:
+            U = self.U[rows]
+            U += np.matmul(left[rows], right, out=product)
 
 
 def _principal_axes(points: Floats, start: Partition) -> tuple[float, Floats]:
@@ -127,7 +133,7 @@ def _principal_axes(points: Floats, start: Partition) -> tuple[float, Floats]:
     z = 2 * float(start.sizes @ [svd.S[0] ** 2 for svd in svds]) / N
     blocks = []
     for rows, svd in zip(members, svds, strict=True):
-        count = min(np.count_nonzero(2 * svd.S**2 > AX * z), 12)
+        count = min(np.count_nonzero(2 * svd.S**2 > 0.3 * z), 12)
         blocks.append(np.zeros((N, count)))
         blocks[-1][rows] = svd.U[:, :count]
     return z, np.hstack(blocks)

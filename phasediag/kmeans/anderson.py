@@ -5,6 +5,7 @@ import numpy as np
 from phasediag.arrays import Floats
 
 DEPTH = 5
+RIDGE = 1e-2  # any less, and a steady drift makes the mix stand still
 MEMORY = 6e8  # bytes of history, at most
 
 
@@ -37,8 +38,16 @@ class Anderson:
         if not 0 < gram[slot, slot] <= 4 * gram.diagonal().min():  # the last mix did harm
             return self.restart(state)
         if known > 1:
-            ridge = 1e-5 * gram.diagonal().mean() * np.eye(known)
-            weights = np.linalg.solve(gram + ridge, np.ones(known))
-            np.matmul((weights / weights.sum()).astype(flat.dtype), self.values[:known], out=flat)
+            np.matmul(_weights(gram, slot).astype(flat.dtype), self.values[:known], out=flat)
         self.count += 1
         self.residuals[self.count % depth] = flat
+
+
+def _weights(gram: Floats, newest: int) -> Floats:
+    """Weights of sum 1 with the least residual. The ridge pulls towards no mixing at all."""
+    steps = np.eye(len(gram))
+    steps[newest] -= 1  # each column leads from the newest iterate to another
+    system = steps.T @ gram @ steps + RIDGE * gram[newest, newest] * np.eye(len(gram))
+    weights = steps @ np.linalg.solve(system, -steps.T @ gram[newest])
+    weights[newest] += 1
+    return weights

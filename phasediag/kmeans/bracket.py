@@ -1,5 +1,7 @@
 """Closing in on the SDP's optimum from both sides."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from phasediag.arrays import Floats
@@ -8,12 +10,15 @@ from phasediag.kmeans.dual import DualBound
 from phasediag.kmeans.partition import Partition
 from phasediag.kmeans.primal import feasible, merge_cheapest
 
-CHECK_EVERY = 4 * STRIDE
+ROUND = 4 * STRIDE  # steps between two looks at the bounds, at first
+PATIENCE = 4  # rounds within which the gap should shrink by a tenth
 PENALTIES = (1, 1e5)  # the range of ρ, in units of z
-PATIENCE = 4
-NOISE = 1e-6
+EARLY_PENALTY = 50  # a higher ρ far from the optimum does the dual lasting harm
+LEANINGS = (1, 30, 1 / 30)  # weights of the primal part of the gap; a stall moves to the next
 SLACK = 0.02  # the share of the gap given up for a cheap proof
-BIAS, THR, RAMP, UP = 2, 2, 0.7, 2
+
+Progress = Callable[[int, float], None]
+"""Told the number of iterations and the relative gap, now and then."""
 
 
 class Bracket:
@@ -29,33 +34,40 @@ class Bracket:
         self.matrix: Floats | None = None  # while nothing beats the partition
         self.unproved: DualBound | None = None
         self.gaps: list[float] = []
-        # What the rounding errors of float32 add to the upper bound, roughly.
-        self.noise = NOISE * self.k * float(D.sum()) / len(D)
+        self.stalls = 0
+        # A few times what the rounding errors of float32 add to the upper bound.
+        self.noise = 1e-6 * self.k * float(D.sum()) / len(D)
 
     @property
     def gap(self) -> float:
         """The relative gap, counting on a lower bound that may await its proof."""
         return 1 - self._hoped() / self.upper
 
-    def narrow(self, target: float, most_steps: int) -> None:
+    def close(self, target: float, last_step: int, progress: Progress | None) -> None:
+        """Iterate until the proved relative gap meets the target, or up to that step."""
+        while self.lower < self.upper * (1 - target) and self.admm.steps < last_step:
+            self._narrow(target, last_step - self.admm.steps)
+            if progress:
+                progress(self.admm.steps, self.gap)
+        self._prove(target)
+
+    def _narrow(self, target: float, most_steps: int) -> None:
         """Take a round of steps towards this relative gap, and update the bounds."""
         admm = self.admm
-        self.gaps.append(self.gap)
-        # A stall may come of a missed eigenvector, too hopeful an estimate or too few digits.
-        stalled = len(self.gaps) > PATIENCE and self.gap > 0.9 * self.gaps[-1 - PATIENCE]
+        # A stall may come of too hopeful an estimate, too few digits or a missed eigenvector.
+        stalled = self._stalled()
         if stalled:
-            self.gaps.clear()
-            self.prove(target)
+            self._prove(target)
         if admm.U.dtype == np.float32 and (stalled or self.gap * self.upper < self.noise):
             admm.set_precision(np.float64)
-        admm.advance(min(CHECK_EVERY * (1 + admm.steps // 500), most_steps), afresh=stalled)
+        admm.advance(min(ROUND * (1 + admm.steps // 500), most_steps), afresh=stalled)
         value = self._raise_lower()
         upper = self._reduce_upper()
         if self.gap <= target * (1 - SLACK):
-            self.prove(target)
+            self._prove(target)
         self._balance(upper - value, value - self._hoped(), target * self.upper)
 
-    def prove(self, target: float) -> None:
+    def _prove(self, target: float) -> None:
         """Turn the best estimate of the lower bound into a proof."""
         if self.unproved is not None:
             self.lower = max(self.lower, self.unproved.prove(SLACK * target * self.upper))
@@ -63,6 +75,14 @@ class Bracket:
 
     def _hoped(self) -> float:
         return self.lower if self.unproved is None else self.unproved.estimate
+
+    def _stalled(self) -> bool:
+        self.gaps.append(self.gap)
+        stalled = len(self.gaps) > PATIENCE and self.gap > 0.9 * self.gaps[-1 - PATIENCE]
+        if stalled:
+            self.gaps.clear()
+            self.stalls += 1
+        return stalled
 
     def _raise_lower(self) -> float:
         """Returns Tr(SX), which splits the gap into a primal and a dual part."""
@@ -81,11 +101,13 @@ class Bracket:
 
     def _balance(self, primal: float, dual: float, allowed: float) -> None:
         """A low ρ serves the lower bound and a high one the upper. The lower goes first."""
-        if primal > THR * BIAS * dual or (dual < RAMP * allowed and primal > dual):
-            factor = UP
-        elif BIAS * dual > THR * primal:
-            factor = 1 / UP
+        primal *= LEANINGS[self.stalls % len(LEANINGS)]
+        if primal > 3 * dual or (dual < 0.7 * allowed and primal > dual):
+            factor = 3.0
+        elif primal < 4 / 3 * dual:
+            factor = 1 / 3
         else:
             return
-        if PENALTIES[0] <= factor * self.admm.penalty / self.admm.unit <= PENALTIES[1]:
+        highest = EARLY_PENALTY if factor > 1 and dual > 30 * allowed else PENALTIES[1]
+        if PENALTIES[0] <= factor * self.admm.penalty / self.admm.unit <= highest:
             self.admm.scale_penalty(factor)

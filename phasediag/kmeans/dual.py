@@ -38,8 +38,8 @@ class DualBound:
             bound = self.estimate - slack
         else:
             bound = self.offset + float(self._eigenvalues().sum())
-        # The error of an eigenvalue, or of a Cholesky factorisation, is below N·ε·(trace norm).
-        size = len(self.S) * float(np.linalg.norm(self.S) + np.abs(self.values).max())
+        # Rounding moves an eigenvalue by under N·ε times the norm, or in Cholesky the trace.
+        size = float(3 * np.linalg.norm(self.S) + len(self.S) * np.abs(self.values).max())
         margin = self.k * len(self.S) * float(np.finfo(np.float64).eps) * size
         return max(bound * (1 - DISTANCE_ERROR) - margin, 0.0)
 
@@ -80,9 +80,9 @@ def certificate(points: Floats, D: Floats, partition: Partition) -> Floats | Non
     distances = squared_distances(points, partition.centroids)
     margins = distances - distances[own][:, None]
     h = (2 * np.outer(n, n) / (n[:, None] + n))[labels]
-    # A larger z than this proves no more, and costs precision.
-    z = min((h * margins)[~own].min(), 200 * partition.sse)
-    if z < 2 * np.linalg.norm(points - partition.centroids[labels], 2) ** 2:
+    least = 2 * np.linalg.norm(points - partition.centroids[labels], 2) ** 2
+    z = min((h * margins)[~own].min(), 4 * least)  # more would only cost precision
+    if z < least:
         return None
     u = n * np.maximum(margins - z / h, 0)
     sums = own.T @ u

@@ -74,3 +74,9 @@ def squared_distances(a: Floats, b: Floats) -> Floats:
         differences = a[i] - b[j]
         D[i, j] = np.einsum("ij,ij->i", differences, differences)
     return D
+
+
+def distance_matrix(points: Floats) -> Floats:
+    """The SDP's D. The lower bounds need it symmetric to the last bit."""
+    D = squared_distances(points, points)
+    return np.minimum(D, D.T)

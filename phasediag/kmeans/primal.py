@@ -16,11 +16,11 @@ def feasible(factor: Floats, support: Bools, coarse: Partition) -> Floats:
     """
     N = len(factor)
     F = np.hstack([np.full((N, 1), N**-0.5), factor])
-    X = np.zeros((N, N))
     groups = _components(support)
     if len(groups) == 1:
         X = _doubly_stochastic(_nonnegative(F))
     else:  # exact zeros between groups, or their distance would multiply the smallest error
+        X = np.zeros((N, N))
         for group in groups:
             X[np.ix_(group, group)] = _doubly_stochastic(_nonnegative(F[group]))
     return _with_trace(X, coarse)

@@ -4,7 +4,6 @@ D holds the squared distances between the points. Every clustering is such an X,
 twice its sum of squares, so a lower bound on the SDP says how far from optimal a clustering can be.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral, Real
 
@@ -13,19 +12,16 @@ from numpy.typing import ArrayLike
 
 from phasediag.arrays import Floats, Ints
 from phasediag.errors import InputError
-from phasediag.kmeans.bracket import Bracket
+from phasediag.kmeans.bracket import Bracket, Progress
 from phasediag.kmeans.dual import DualBound, certificate
 from phasediag.kmeans.partition import Partition
-from phasediag.kmeans.points import DISTANCE_ERROR, as_points, check_clusters, squared_distances
+from phasediag.kmeans.points import DISTANCE_ERROR, as_points, check_clusters, distance_matrix
 from phasediag.kmeans.rounding import round_denoised
 from phasediag.kmeans.search import better, descend, kmeans_plus_plus, swap_centers
 
 TOLERANCE = 1e-4
 MAX_ITERATIONS = 20_000
 TIGHT = 1e-6  # the relative gap within which a clustering counts as solving the SDP
-
-Progress = Callable[[int, float], None]
-"""Told the number of iterations and the relative gap, now and then."""
 
 
 @dataclass(frozen=True)
@@ -80,19 +76,16 @@ def solve_kmeans_sdp(
     check_clusters(P, k)
     _check_stopping(tol, max_iter)
     rng = np.random.default_rng(seed)
-    D = squared_distances(P, P)
+    D = distance_matrix(P)
     best = kmeans_plus_plus(P, D, k, rng)
     lower = _bound_without_iterating(P, D, best)
     if _gap(lower, 2 * best.sse) <= min(tol, TIGHT):
         return _solution(P, best, lower, tol)
     bracket = Bracket(P, D, best, rng)
-    # Past `tol`, go on only while it is open whether the relaxation is tight.
+    # Past `tol`, go on for a while only if it is still open whether the relaxation is tight.
     for target in (tol, tol / 10, tol / 100):
-        while _gap(bracket.lower, bracket.upper) > target and bracket.admm.steps < max_iter:
-            bracket.narrow(target, max_iter - bracket.admm.steps)
-            if progress:
-                progress(bracket.admm.steps, bracket.gap)
-        bracket.prove(target)
+        bracket.close(target, max_iter, progress)
+        max_iter = min(max_iter, 2 * bracket.admm.steps + 200)
         if bracket.matrix is not None:
             best = better(best, _rounded(P, bracket.matrix, k))
         if _gap(bracket.lower, 2 * best.sse) > TIGHT:
@@ -144,7 +137,6 @@ def _solution(
         denoised = _denoise(P, X)
     else:
         X, denoised = best.matrix(), best.centroids[best.labels]
-    upper *= 1 + DISTANCE_ERROR
     return SDPSolution(
         labels=best.labels,
         centers=best.centroids,

@@ -4,10 +4,6 @@ import numpy as np
 
 from phasediag.arrays import Floats
 
-WD = 12
-DEC = 0.95
-DEPTH_SHARE = 1.05
-BAND = 0.02
 SPARE = 5  # vectors followed beyond the rank of X, so that the rank can grow
 
 
@@ -24,8 +20,8 @@ class Spectrum:
     """The top eigenvectors of M, orthogonal to 1. Each `update` costs one product M·columns.
 
     An update is a step of the power method on M − σI, where σ lies `depth` below the threshold θ
-    that an eigenvalue must pass to enter X. The depth must exceed half the distance from θ to the
-    bottom of the spectrum, which one more vector, the probe, follows.
+    that an eigenvalue must pass to enter X. Unless σ is below the whole spectrum the step
+    overshoots and ADMM diverges, so one more vector, the probe, follows the lowest eigenvalue.
     """
 
     def __init__(self, guess: Floats, k: int, threshold: float, rng: np.random.Generator) -> None:
@@ -52,12 +48,13 @@ class Spectrum:
         return self._factor(sigma + lengths)
 
     def _sound(self, product: Floats) -> None:
+        """A step of the power method on θI − M."""
         probe = self.threshold * self.probe - product
         probe -= self.vectors @ (probe @ self.vectors) + probe.sum() / len(probe)
         reach = float(probe @ probe) ** 0.5
         if reach:
             self.probe = probe / reach
-        self.depth = max(DEPTH_SHARE * reach, DEC * self.depth)
+        self.depth = max(1.05 * reach, 0.95 * self.depth)
 
     def decompose(self, M: Floats) -> Floats:
         """The same factor from all of M, which costs less once the rank is high."""
@@ -80,16 +77,17 @@ class Spectrum:
     def _factor(self, values: Floats) -> Floats:
         # The weights clip(w − θ, 0, 1) must sum to k − 1, and the sum is piecewise linear in θ.
         knots = np.sort(np.concatenate([values, values - 1]))[::-1]
-        sums = np.minimum(np.maximum(values - knots[:, None], 0), 1).sum(axis=1)
+        sums = np.minimum(np.maximum(values - knots[:, None], 0), 1) @ np.ones(len(values))
         self.threshold = float(np.interp(self.k - 1, sums, knots))
         weights = np.minimum(values[values > self.threshold] - self.threshold, 1)
         factor = self.vectors[:, : len(weights)] * np.sqrt(weights)
-        self._resize(np.count_nonzero(values > self.threshold - BAND * self.depth))
+        # Vectors just below the threshold come and go, and are slow to find again.
+        self._resize(int(np.count_nonzero(values > self.threshold - 0.02 * self.depth)))
         return factor
 
     def _resize(self, rank: int) -> None:
         N, width = self.vectors.shape
-        wanted = min(rank + SPARE + rank // WD, N - 1)
+        wanted = min(rank + SPARE + rank // 12, N - 1)
         if width > wanted + 2:
             self.vectors = self.vectors[:, :wanted].copy()
         elif width < wanted - 1:

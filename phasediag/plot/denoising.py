@@ -1,0 +1,61 @@
+"""Points beside their denoised images."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from phasediag.arrays import Floats, Ints
+from phasediag.plot.style import COLOURS, MARKERS, literal, styled_figure
+
+
+def denoising_figure(
+    points: Floats, denoised: Floats, labels: Ints, columns: Sequence[str]
+) -> Figure:
+    """Two panels on the same axes. Each cluster has its own pair of colour and marker."""
+    views, names = _plane(points, denoised, labels, columns)
+    size = float(np.clip(8000 / len(points), 5, 22))
+    with styled_figure(7.4, 3.8) as figure:
+        panels = figure.subplots(1, 2, sharex=True, sharey=True)
+        for axes, view, title in zip(panels, views, ("Points", "Denoised by the SDP"), strict=True):
+            for style in np.unique(labels % 56):  # 7 colours by 8 markers; yellow is too faint
+                colour, marker = COLOURS[style % 7], MARKERS[style % 8]
+                shown = view[labels % 56 == style]
+                axes.scatter(*shown.T, s=size, c=colour, marker=marker, linewidths=0, alpha=0.8)
+            axes.set(title=title, xlabel=names[0])
+        panels[0].set_ylabel(names[1])
+    return figure
+
+
+def _plane(
+    points: Floats, denoised: Floats, labels: Ints, columns: Sequence[str]
+) -> tuple[list[Floats], list[str]]:
+    """Both sets in two coordinates, and the names of those."""
+    names = [literal(name if len(name) <= 40 else f"{name[:39]}…") for name in columns]
+    if points.shape[1] == 1:
+        rows = np.arange(1, len(points) + 1)
+        return [np.column_stack([view, rows]) for view in (points, denoised)], [*names, "row"]
+    if points.shape[1] == 2:
+        return [points, denoised], names
+    origin = points.mean(axis=0)
+    centroids = np.array([points[labels == label].mean(axis=0) for label in np.unique(labels)])
+    axes = _spreading_axes(points - origin, centroids - origin)
+    return [(view - origin) @ axes for view in (points, denoised)], ["projection 1", "projection 2"]
+
+
+def _spreading_axes(points: Floats, centroids: Floats) -> Floats:
+    """Two orthonormal directions that keep the nearest two centroids far apart.
+
+    Principal components would pile up most vertices of a simplex, so they are only one candidate.
+    """
+    rng = np.random.default_rng(0)
+    k = len(centroids)
+    principal = np.linalg.svd(np.vstack([points, centroids]), full_matrices=False).Vh[:2].T
+    if not 3 <= k <= 50:
+        return principal
+    turns = np.exp(2j * np.pi * np.array([rng.permutation(k) for _ in range(100)]) / k)
+    circles = np.stack([turns.real, turns.imag], axis=2)
+    candidates = np.concatenate([[principal], np.linalg.qr(centroids.T @ circles).Q])
+    i, j = np.triu_indices(k, 1)
+    images = centroids @ candidates
+    return candidates[np.linalg.norm(images[:, i] - images[:, j], axis=2).min(axis=1).argmax()]
