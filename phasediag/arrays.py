@@ -1,4 +1,4 @@
-"""Names for the array types in signatures."""
+"""Names for the array types in signatures, and indexing several arrays alike."""
 
 from typing import Any
 
@@ -9,3 +9,8 @@ Array = NDArray[Any]
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+
+
+def each_at(index: Ints | Bools, *arrays: Array) -> list[Array]:
+    """The same items of each array."""
+    return [array[index] for array in arrays]

@@ -14,6 +14,7 @@ from phasediag.plot.maps import draw_map, upright, with_missing
 from phasediag.plot.phase_diagram import Lines, draw_phase_diagram, overlay_lines
 from phasediag.plot.scatter import draw_scatter
 from phasediag.plot.view import Axis, View, select
+from phasediag.studies.laws import RHO
 from phasediag.sweep.names import canonical
 from phasediag.sweep.results import Result, open_result
 
@@ -36,21 +37,24 @@ def plot_result(
             r if isinstance(r, Result) else stack.enter_context(open_result(r)) for r in results
         ]
         main, *others = sorted(opened, key=lambda result: result.config["study"] == "boundaries")
-        if [other.config["study"] for other in others] not in ([], ["boundaries"]):
-            raise InputError(
-                "only one result of `study: boundaries` can lie over another result. Plot the others apart."
-            )
-        lines = {
-            name: other[name]
-            for other in others
-            for name in ("sigma", *other.outputs)
-            if name in other.long_names
-        }
         names = [canonical(name) for name in ([show] if isinstance(show, str) else show)]
         for name in names:
             if name not in main.outputs:
                 raise unknown("output", name, main.outputs)
-        return _draw(select(main, at or {}), names, lines)
+        return _draw(select(main, at or {}), names, _lines(others))
+
+
+def _lines(results: list[Result]) -> Lines:
+    """The lines of the results that are to lie over the first."""
+    match results:
+        case []:
+            return {}
+        case [result] if result.config["study"] == "boundaries" and "sigma" in result.long_names:
+            return {name: result[name] for name in ("sigma", *result.outputs)}
+    raise InputError(
+        "only one sweep of `study: boundaries` over sigma can lie over another result. "
+        "Plot the others apart."
+    )
 
 
 def _draw(view: View, names: list[str], lines: Lines) -> Figure:
@@ -58,9 +62,10 @@ def _draw(view: View, names: list[str], lines: Lines) -> Figure:
         raise InputError("one point makes no figure. `phasediag show --csv` prints it.")
     name = names[0] if names else next(iter(view.result.outputs))
     plane = _plane(view, name)
-    if lines and not (plane and _is_paper_plane(view, *plane) and "sigma" in lines):
+    if lines and not (plane and _is_paper_plane(view, *plane)):
         raise InputError(
-            "the lines lie in the (rho, sigma) plane of the two-cluster law. Give a result with those two axes."
+            "the lines lie in the (rho, sigma) plane of the two-cluster law. "
+            "Give a result with those two axes."
         )
     if plane is None:
         return _along_one_axis(view, names, name)
@@ -91,7 +96,7 @@ def _plane(view: View, name: str) -> tuple[Axis, Axis] | None:
 
 
 def _is_paper_plane(view: View, across: Axis, up: Axis) -> bool:
-    two_cluster = view.result.long_names.get("rho") == "cluster separation ρ"
+    two_cluster = view.result.long_names.get("rho") == RHO.long_name
     return two_cluster and (across.name, up.name) == ("sigma", "rho")
 
 

@@ -5,8 +5,9 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from phasediag.plot.labels import typeset
-from phasediag.plot.lines import mark_missing, set_across
+from phasediag.plot.lines import FEW, mark_missing
 from phasediag.plot.maps import swatch
+from phasediag.plot.raster import set_up_axis
 from phasediag.plot.style import BLUE, GREEN, VERMILION, add_legend, styled_figure
 from phasediag.plot.view import Axis, View
 
@@ -46,7 +47,7 @@ def draw_hardness(view: View, x: Axis) -> Figure:
         handles: list[Artist] = [swatch(*region) for region in _REGIONS.values()]
         for name, (colour, dashes, label) in _THRESHOLDS.items():
             if ((alpha[name] > low) & (alpha[name] < high)).any():
-                marker = "o" if across.size <= 30 else None
+                marker = "o" if across.size <= FEW else None
                 handles += axes.plot(
                     across,
                     alpha[name],
@@ -55,7 +56,7 @@ def draw_hardness(view: View, x: Axis) -> Figure:
                     marker=marker,
                     label=typeset(label),
                 )
-        set_across(axes, x)
+        set_up_axis(axes, "x", x)
         axes.set(
             yscale="log",
             ylim=(low, high),

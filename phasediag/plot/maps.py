@@ -84,7 +84,8 @@ def colour_scale(values: Floats) -> ScalarMappable:
 
 
 def add_colour_bar(figure: Figure, scale: ScalarMappable, values: Floats, label: str) -> None:
-    under, over = (values < scale.norm.vmin).any(), (values > scale.norm.vmax).any()
+    low, high = scale.get_clim()
+    under, over = (values < low).any(), (values > high).any()
     extend = ("neither", "min", "max", "both")[under + 2 * over]
     figure.colorbar(scale, ax=figure.axes, label=label, extend=extend)
 
@@ -94,7 +95,7 @@ def colours_of(
 ) -> tuple[Array, dict[int, Artist]]:
     """RGBA bytes of each point, and swatches for the points that have no value."""
     # Infinity is off the scale, not missing from it.
-    colours = scale.to_rgba(np.clip(values, scale.norm.vmin, scale.norm.vmax).ravel(), bytes=True)
+    colours = scale.to_rgba(np.clip(values, *scale.get_clim()).ravel(), bytes=True)
     colours = colours.reshape(*values.shape, 4)
     state = with_missing(view, np.isnan(values).astype(np.int8))
     swatches: dict[int, Artist] = {}

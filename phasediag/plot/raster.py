@@ -11,28 +11,28 @@ from phasediag.plot.view import Axis
 PIXELS = 1300  # along each side: about those of the axes at 300 dpi
 
 
+def set_up_axis(axes: Axes, letter: str, axis: Axis) -> None:
+    """Label and scale the x or y axis. Words and a few whole numbers each get a tick."""
+    axes.set(**{f"{letter}scale": "log" if axis.log else "linear", f"{letter}label": axis.label})
+    if not axis.is_numeric or (axis.values.dtype.kind == "i" and axis.values.size <= 8):
+        drawn = axes.xaxis if letter == "x" else axes.yaxis
+        slant = 30 if letter == "x" and sum(len(str(value)) for value in axis.values) > 40 else 0
+        drawn.set_ticks(axis.positions, list(map(str, axis.values)), rotation=slant)
+        drawn.set_ticks([], minor=True)
+
+
 def resample(axes: Axes, across: Axis, up: Axis) -> tuple[Ints, Ints]:
     """Set up the axes, and index the grid by the point nearest each pixel."""
-    places = []
-    for axis, letter in ((up, "y"), (across, "x")):
-        limits, nearest = _pixels(axis)
-        axes.set(
-            **{f"{letter}scale": "log" if axis.log else "linear", f"{letter}label": axis.label}
-        )
-        if not axis.is_numeric:
-            getattr(axes, f"set_{letter}ticks")(range(axis.values.size), axis.values)
-        elif axis.values.dtype.kind == "i" and axis.values.size <= 10:
-            getattr(axes, f"set_{letter}ticks")(axis.values, map(str, axis.values))
-            getattr(axes, f"set_{letter}ticks")([], minor=True)
-        axes.set(**{f"{letter}lim": limits})
-        places.append(nearest)
-    return places[0][:, None], places[1]
+    set_up_axis(axes, "x", across)
+    set_up_axis(axes, "y", up)
+    (xlim, columns), (ylim, rows) = _pixels(across), _pixels(up)
+    axes.set(xlim=xlim, ylim=ylim)
+    return rows[:, None], columns
 
 
 def _pixels(axis: Axis) -> tuple[Floats, Ints]:
     """An axis's limits, and its nearest value at each pixel."""
-    x = axis.values.astype(float) if axis.is_numeric else np.arange(axis.values.size, dtype=float)
-    x = np.log(x) if axis.log else x
+    x = np.log(axis.positions) if axis.log else axis.positions.astype(float)
     order = np.argsort(x)
     x = x[order]
     # A coarse grid shows its outer cells whole.

@@ -15,6 +15,7 @@ from phasediag.plot.maps import (
     swatch,
     with_missing,
 )
+from phasediag.plot.raster import set_up_axis
 from phasediag.plot.style import styled_figure
 from phasediag.plot.view import Axis, View
 
@@ -39,14 +40,15 @@ def draw_scatter(view: View, name: str, across: Axis, up: Axis) -> Figure:
             add_colour_bar(figure, scale, values, view.label(name))
         size = float(np.clip(4e4 / len(colours), 2, 45))
         axes.scatter(
-            across.values,
-            up.values,
+            across.positions,
+            up.positions,
             size,
             colours / 255,
             edgecolors="black",
             linewidths=size / 90,
             rasterized=size < 45,
         )
-        axes.set(xlabel=across.label, ylabel=up.label)
+        set_up_axis(axes, "x", across)
+        set_up_axis(axes, "y", up)
         finish(figure, view.title(), swatches)
     return figure

@@ -18,10 +18,11 @@ BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
 PURPLE, SKY, YELLOW, BLACK = "#CC79A7", "#56B4E9", "#F0E442", "#000000"
 COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, YELLOW)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+DASHES: tuple[Any, ...] = ("-", (0, (4, 2)), (0, (6, 1.5, 1, 1.5)), (0, (1.2, 1.2)))
 FORMATS = ("png", "pdf", "svg")
 
 _STYLE: Any = {
-    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
     "font.family": "STIXGeneral",  # ships with matplotlib, and has the Greek letters
     "mathtext.fontset": "stix",
     "font.size": 11,

@@ -28,6 +28,14 @@ class Axis(NamedTuple):
     def is_numeric(self) -> bool:
         return self.values.dtype.kind in "fi"
 
+    @property
+    def positions(self) -> Array:
+        """Where the values are drawn. Words stand one apart, in the order of their first use."""
+        if self.is_numeric:
+            return self.values
+        words = list(dict.fromkeys(self.values))
+        return np.array([words.index(word) for word in self.values])
+
 
 @dataclass(frozen=True)
 class View:

@@ -6,9 +6,7 @@ from matplotlib.figure import Figure
 
 from phasediag.arrays import Floats
 from phasediag.plot.labels import typeset
-from phasediag.plot.style import add_legend, styled_figure
-
-_DASHES = ("-", "--", "-.", ":")
+from phasediag.plot.style import DASHES, add_legend, styled_figure
 
 
 def draw_wells(gamma: Floats, potentials: Mapping[str, Floats], title: str) -> Figure:
@@ -16,8 +14,8 @@ def draw_wells(gamma: Floats, potentials: Mapping[str, Floats], title: str) -> F
     with styled_figure(5.2, 3.8) as figure:
         axes = figure.add_subplot()
         handles = []
-        for (name, value), dashes in zip(potentials.items(), _DASHES, strict=False):
-            handles += axes.plot(gamma, value, dashes, label=typeset(name))
+        for (name, value), dashes in zip(potentials.items(), DASHES, strict=False):
+            handles += axes.plot(gamma, value, linestyle=dashes, label=typeset(name))
             lowest = value <= value.min() + 1e-9
             axes.plot(gamma[lowest], value[lowest], "o", color=handles[-1].get_color())
         depth = min(value.min() for value in potentials.values())

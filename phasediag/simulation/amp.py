@@ -48,7 +48,7 @@ def step(patterns: Floats, law: Law, state: State) -> tuple[State, float]:
     # Reading q off |b| follows the actual sample. The theory's own q loses most hard instances.
     odds = (np.sqrt(1 + 4 * size * size / q) - 1) / 2
     new_q = min(max(odds / (1 + odds), 1 / n), 1 - 1e-6)
-    change = max(np.linalg.norm(b / size - j), abs(new_q - q))
+    change = float(max(np.linalg.norm(b / size - j), abs(new_q - q)))
 
     j = _DAMPING * b / size + (1 - _DAMPING) * j
     m = _DAMPING * u / size + (1 - _DAMPING) * m

@@ -24,7 +24,7 @@ def minimize_potential(patterns: ArrayLike, potential: Potential, start: ArrayLi
 def minimize_optimal(
     patterns: ArrayLike, law: Law, design_r: float, start: ArrayLike | None = None
 ) -> Estimate:
-    """A minimum of the cost with V_opt designed for `design_r`, from a trusted `start` or from none.
+    """A minimum of the cost with V_opt at `design_r`, from a trusted `start` or from none.
 
     With none it begins at PCA or Hebb's rule and sharpens the potential in stages. Going straight
     to the last one often ends in a poor local minimum.

@@ -27,7 +27,7 @@ def extreme_eigenvector(patterns: Floats, smallest: bool, tolerance: float) -> E
     n = patterns.shape[1]
     steps = min(MAX_STEPS, n)
     basis = np.empty((steps + 1, n))
-    basis[0] = unit(np.random.default_rng(0).standard_normal(n))
+    basis[0] = unit(np.random.default_rng(0).standard_normal((n,)))
     projected = np.zeros((steps + 1, steps + 1))
     for k in range(1, steps + 1):
         w = _second_moment_times(patterns, basis[k - 1])

@@ -27,8 +27,8 @@ class Trial(NamedTuple):
 
 class Estimator(NamedTuple):
     run: Callable[[Trial], Estimate]
-    follows: str | None
-    """Its key in `theory_curves`, if it has a theory."""
+    follows: str
+    """Its key in `theory_curves`, or empty if it has no theory."""
     knows_sign: Callable[[Law], bool] = lambda law: not law.is_symmetric
     informed: bool = False
 
@@ -68,5 +68,5 @@ ESTIMATORS = {
     "amp-informed": Estimator(_amp, "r_opt", informed=True),
     "potential": Estimator(_potential, "r_amp"),
     "potential-informed": Estimator(_potential, "r_opt", informed=True),
-    "kmeans-sdp": Estimator(_kmeans_sdp, None, lambda _: False),
+    "kmeans-sdp": Estimator(_kmeans_sdp, "", lambda _: False),
 }

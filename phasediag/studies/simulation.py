@@ -68,7 +68,7 @@ def build(law: object) -> Study:
         found = estimator.run(Trial(patterns, one, theory, axis if estimator.informed else None))
         overlap = float(found.direction @ axis)
         overlap = overlap if estimator.knows_sign(one) else abs(overlap)
-        return overlap, theory.get(estimator.follows or "", nan), found.converged, found.iterations
+        return overlap, theory.get(estimator.follows, nan), found.converged, found.iterations
 
     def compute(block: Block) -> dict[str, Array]:
         points = (dict(zip(block, row, strict=True)) for row in zip(*block.values(), strict=True))

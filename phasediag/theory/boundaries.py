@@ -17,7 +17,7 @@ _HALVINGS = 44
 
 @dataclass(frozen=True)
 class Boundaries:
-    """ρ of each line, below and above the circle ρ² + σ² = 1. All end at σ = 1 and are NaN past it."""
+    """ρ of each line, below and above the circle ρ² + σ² = 1. Past σ = 1 they are NaN."""
 
     variance: Floats
     """Where V_opt gains stationary points."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phasediag.arrays import Bools, Floats, Ints
+from phasediag.arrays import Bools, Floats, Ints, each_at
 from phasediag.theory.laws import Curve, Law
 from phasediag.theory.roots import bracket_all, midpoint, solve
 
@@ -130,7 +130,7 @@ def invert(law: Law, branch: Branches, alpha: Floats) -> Floats:
             odds[left] = z
             keep = np.flatnonzero(going)
             law, branch = law.take(keep), branch.pick(keep)
-            left, alpha, low, high, z = (array[keep] for array in (left, alpha, low, high, z))
+            left, alpha, low, high, z = each_at(keep, left, alpha, low, high, z)
     odds[left] = np.nan
     return odds
 

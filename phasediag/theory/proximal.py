@@ -49,10 +49,10 @@ class Proximal:
         gaps = np.tile(mapped[:, :1], (2, 1, np.diff(first).max(initial=0)))
         gaps[:, rows, np.arange(rows.size) - first[rows]] = ends
         cuts = np.hstack([mapped, *gaps, *[np.tile(self._s[::4], (c.size, 1))] * fine])
-        row, low, width = panels(np.clip(cuts.T, mapped.min(axis=1), mapped.max(axis=1)).T)
+        of, low, width = panels(np.clip(cuts.T, mapped.min(axis=1), mapped.max(axis=1)).T)
         middle = (low + width / 2)[:, None]
-        keep = ~((middle > gaps[0, row]) & (middle < gaps[1, row])).any(axis=1)
-        return row[keep], low[keep], width[keep]
+        keep = ~((middle > gaps[0, of]) & (middle < gaps[1, of])).any(axis=1)
+        return of[keep], low[keep], width[keep]
 
     def _folds(self, c: float, edges: Floats) -> list[tuple[int, int]]:
         """The first and last node of each jump. The hull's slope is t, made monotone."""

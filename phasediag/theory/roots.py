@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phasediag.arrays import Bools, Floats, Ints
+from phasediag.arrays import Bools, Floats, Ints, each_at
 
 Function = Callable[[Ints, Floats], Floats]
 """Maps rows and one abscissa for each to the values there."""
@@ -31,7 +31,7 @@ class Brackets(NamedTuple):
         return cls(row, x1, f1, x2, f2, 2 * x2 - x1, 2 * f2 - f1)
 
     def take(self, index: Ints | Bools) -> "Brackets":
-        return Brackets(*(array[index] for array in self))  # type: ignore[arg-type]
+        return Brackets(*each_at(index, *self))
 
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
@@ -45,14 +45,13 @@ def solve(function: Function, brackets: Brackets, tolerance: float) -> Floats:
     left = np.arange(row.size)
     for count in range(_STEPS):
         step = _parabola_step(x1, f1, x2, f2, x3, f3)
-        x = x1 + step
+        x: Floats = x1 + step
         if count:  # before one step nearby, a small step may only mean a lopsided bracket
             going = np.abs(step) > tolerance * np.abs(x)
             if not going.all():
                 root[left] = x
-                keep = np.flatnonzero(going)
                 state = (left, row, x, x1, f1, x2, f2)
-                left, row, x, x1, f1, x2, f2 = (array[keep] for array in state)
+                left, row, x, x1, f1, x2, f2 = each_at(np.flatnonzero(going), *state)
         if not left.size:
             return root
         if count > 5 and count % 2:
@@ -119,7 +118,7 @@ def bracket_all(function: Function, nodes: Floats, values: Floats) -> Brackets:
     hidden = _search_dips(function, row, *ends)
     if not hidden:
         return found
-    found = Brackets(*map(np.concatenate, zip(found, *hidden, strict=True)))  # type: ignore[arg-type]
+    found = Brackets(*map(np.concatenate, zip(found, *hidden, strict=True)))
     # Complex numbers sort by both parts, and a stable sort is quick on what is nearly sorted.
     return found.take(np.argsort(found.row + 1j * found.x1, kind="stable"))
 
@@ -147,6 +146,6 @@ def _search_dips(
             found.append(Brackets(row, x1, f1, x0, f0, x2, f2).take(crossed))
             found.append(Brackets(row, x0, f0, x2, f2, x1, f1).take(crossed))
         going = ~crossed & _may_hide_roots(*(height[best + i, each] for i in (-1, 0, 1)))
-        row, best, each = row[going], best[going], each[going]
+        row, best, each = each_at(going, row, best, each)
         x1, f1, x2, f2 = x[best - 1, each], f[best - 1, each], x[best + 1, each], f[best + 1, each]
     return found

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phasediag.arrays import Bools, Floats, Ints
+from phasediag.arrays import Bools, Floats, Ints, each_at
 from phasediag.theory.averages import LARGEST_C, Averages
 from phasediag.theory.checks import as_alpha, require
 from phasediag.theory.laws import Law, to_overlap
@@ -42,7 +42,7 @@ def solve_potential(law: Law, potential: Potential, alpha: ArrayLike) -> Potenti
     which, odds, side, lost = _minima(averages, alphas.ravel())
     c = averages.solve_c(alphas.ravel()[which], odds, side)
     lost[which[np.isnan(c)]] = True
-    which, odds, side, c = (array[c > 0] for array in (which, odds, side, c))
+    which, odds, side, c = each_at(c > 0, which, odds, side, c)
     a = alphas.ravel()[which]
     stability, energy = a * averages.stability_and_energy(c, odds, side)
     overlap = side * to_overlap(np.where(odds > _LEAST_ODDS, odds, 0))
@@ -85,13 +85,14 @@ def _minima(averages: Averages, alpha: Floats) -> tuple[Ints, Floats, Floats, Bo
     row = np.concatenate([brackets.row, at_zero, at_one])
     roots = solve(force, brackets, tolerance=1e-8)
     odds = np.concatenate([roots, nodes[at_zero, 0], nodes[at_one, -1]])
-    lost = np.isnan(values).reshape(alpha.size, -1).any(axis=1)
+    lost = np.isnan(values.reshape(alpha.size, -1).sum(axis=1))
     return row // len(signs), odds, sides[row], lost
 
 
 def _scan(law: Law, function: Function, rows: int) -> tuple[Floats, Floats]:
     """Nodes in z from R ≈ 0 to R ≈ 1, and each row's function on them."""
-    core = np.arange(*law.features(), 0.6)
+    start, stop = law.features()
+    core = np.arange(float(start), float(stop), 0.6)
     logs = np.concatenate([[-np.inf], core[0] - _TAIL, core, core[-1] + _TAIL, [np.inf]])
     nodes = np.tile(np.unique(np.clip(np.exp(logs), _LEAST_ODDS, 1e12)), (rows, 1))
     values = function(np.repeat(np.arange(rows), nodes.shape[1]), nodes.ravel())

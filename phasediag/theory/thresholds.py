@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from phasediag.arrays import Bools, Floats, Ints
+from phasediag.arrays import Array, Bools, Floats, Ints
 from phasediag.theory.branches import find_loops
 from phasediag.theory.laws import Law, to_overlap
 from phasediag.theory.maxwell import bayes_jumps
@@ -70,6 +70,5 @@ def thresholds(law: Law) -> Thresholds:
     converged = np.ones(law.size, dtype=bool)
     converged[where] = np.isfinite(jump.alpha[0] + to_overlap(jump.z_to[0]))
     converged[failed] = False
-    return Thresholds(
-        *(array.reshape(shape)[()] for array in (phase, law.alpha_c, *values, converged))
-    )  # type: ignore[arg-type]
+    fields: list[Array] = [phase, law.alpha_c, *values, converged]
+    return Thresholds(*(field.reshape(shape)[()] for field in fields))

@@ -1,4 +1,4 @@
-"""Thresholds of a Gaussian mixture the plain way, with SciPy. It shares no code with the package."""
+"""Thresholds of a Gaussian mixture the plain way, with SciPy. It uses nothing of the package."""
 
 from math import exp, inf, log, nan, pi, sqrt
 

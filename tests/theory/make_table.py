@@ -1,4 +1,4 @@
-"""Makes phasediag/theory/channel.npy in 60-digit arithmetic: `python -m tests.theory.make_table`."""
+"""Makes phasediag/theory/channel.npy in 60 digits: `python -m tests.theory.make_table`."""
 
 import mpmath as mp
 import numpy as np
