@@ -1,11 +1,17 @@
 """`python -m benchmarks [SECTION...]` prints the tables of docs/performance.md."""
 
+import compileall
 import sys
 from importlib import import_module
+from pathlib import Path
 
+import phasediag
 from benchmarks.harness import HEADER
 
 SECTIONS = ("sweeps", "scale", "theory", "figures", "simulation", "kmeans")
+
+# An installed package has its bytecode, as the floors' libraries do.
+compileall.compile_dir(Path(phasediag.__file__).parent, quiet=1)
 
 for name in sys.argv[1:] or SECTIONS:
     section = import_module(f"benchmarks.{name}")

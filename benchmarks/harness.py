@@ -1,6 +1,5 @@
 """Timing two things side by side, and the table row that compares them."""
 
-import os
 import subprocess
 import sys
 import time
@@ -62,13 +61,21 @@ def side_by_side(*jobs: Callable[[], object], repeats: int = 5) -> list[float]:
     return best
 
 
-def run(command: Sequence[str | Path], cwd: Path) -> float:
-    """Run a command that must succeed. Returns the peak memory of its largest process, in MB."""
-    with subprocess.Popen(
-        command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    ) as process:
-        messages = process.stderr.read().decode()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed:\n{messages}")
-    return usage.ru_maxrss / 1e3
+def run(command: Sequence[str | Path], cwd: Path) -> None:
+    """Run a command that must succeed."""
+    done = subprocess.run(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    if done.returncode:
+        raise RuntimeError(f"{command} failed:\n{done.stderr.decode()}")
+
+
+# A child starts with its parent's peak, so a small process stands between.
+_MEASURE = """import pathlib, resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+pathlib.Path("peak").write_text(str(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss))
+"""
+
+
+def peak_memory(command: Sequence[str | Path], cwd: Path) -> float:
+    """Run a command, and return the peak memory of its largest process in MB."""
+    run([sys.executable, "-c", _MEASURE, *command], cwd)
+    return int((cwd / "peak").read_text()) * 1024 / 1e6

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.harness import PHASEDIAG, Row, run, side_by_side
+from benchmarks.harness import PHASEDIAG, Row, peak_memory, side_by_side
 from benchmarks.sweeps import Bench, plane
 from phasediag.sweep.config import load_sweep
 from phasediag.sweep.progress import Progress
@@ -33,7 +33,7 @@ def _large(bench: Bench) -> Iterator[Row]:
     yield Row("`sweep`, 10⁸ points, memory", memory, "the limit", 500, 1, "MB")
     yield Row("`sweep`, 10⁸ points, most files", files, "the limit", 1000, 1, "files")
     for command in ("plot", "show"):
-        memory = run([*PHASEDIAG, command, "10000.h5"], bench.folder)
+        memory = peak_memory([*PHASEDIAG, command, "10000.h5"], bench.folder)
         yield Row(f"`{command}`, 10⁸ points, memory", memory, "the limit", 500, 1, "MB")
 
 
@@ -44,7 +44,7 @@ def _sweep(bench: Bench, rhos: int) -> tuple[float, float, int]:
     files = 0
     with ThreadPoolExecutor(1) as pool:
         began = time.perf_counter()
-        memory = pool.submit(run, command, bench.folder)
+        memory = pool.submit(peak_memory, command, bench.folder)
         while not memory.done():
             files = max(files, len(list(bench.folder.glob(f"{rhos}.h5.parts/*"))))
             time.sleep(0.05)

@@ -12,7 +12,7 @@ from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
 
 import phasediag as pd
-from benchmarks.harness import PHASEDIAG, Row, run, side_by_side
+from benchmarks.harness import PHASEDIAG, Row, peak_memory, side_by_side
 from phasediag.simulation.amp import iterate, step
 from phasediag.simulation.estimate import unit
 from phasediag.simulation.start import uninformed_start
@@ -104,8 +104,8 @@ def command_rows():
             "grid": {"estimator": ["amp", "potential"]},
         }
         (folder / "large.yaml").write_text(json.dumps(config))
-        peak = run([*PHASEDIAG, "sweep", "large.yaml", "-j", "1"], folder)
-        interpreter = run([sys.executable, "-c", "import numpy"], folder)
+        peak = peak_memory([*PHASEDIAG, "sweep", "large.yaml", "-j", "1"], folder)
+        interpreter = peak_memory([sys.executable, "-c", "import numpy"], folder)
         matrix = 4 * 3 * 10_000**2 / 1e6
         yield Row(
             "memory at N = 10,000, α = 3, less Python's",

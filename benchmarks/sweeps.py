@@ -1,6 +1,5 @@
 """The engine's commands and functions, small and large, each beside a floor."""
 
-import compileall
 import json
 import shutil
 import sys
@@ -11,7 +10,6 @@ from tempfile import TemporaryDirectory
 import h5py
 import numpy as np
 
-import phasediag
 from benchmarks.harness import PHASEDIAG, Row, run, side_by_side
 from phasediag.studies import find_study
 from phasediag.studies.run import run_sweep
@@ -52,17 +50,15 @@ class Bench:
         self.folder = Path(folder)
         self.out = self.folder / "out"
         self.out.mkdir()
-        # An installed package has its bytecode, as the floors' libraries do.
-        compileall.compile_dir(Path(phasediag.__file__).parent, quiet=1)
 
     def configure(self, config: dict) -> None:
         (self.folder / "config.yaml").write_text(json.dumps(config))
 
-    def job(self, command: list[str]) -> Callable[[], float]:
-        def start() -> float:
+    def job(self, command: list[str]) -> Callable[[], None]:
+        def start() -> None:
             self.out.rename(self.folder / f"used-{len(list(self.folder.iterdir()))}")
             self.out.mkdir()
-            return run(command, self.folder)
+            run(command, self.folder)
 
         return start
 

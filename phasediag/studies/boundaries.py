@@ -35,7 +35,7 @@ OUTPUTS = (
 def build(law: object) -> Study:
     if law_family(law) is not LAWS["two-cluster"]:
         raise InputError("boundaries are for the two-cluster law. For others, use `study: phases`.")
-    return Study((SIGMA,), OUTPUTS, _compute, block_points=2048)
+    return Study((SIGMA,), OUTPUTS, _compute, block_points=2048, min_block_points=512)
 
 
 def _compute(block: Block) -> dict[str, Array]:

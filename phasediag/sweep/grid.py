@@ -79,7 +79,7 @@ def build_sweep(
             f"the grid has {layout.points:,} points, and the limit for this study is {limit:,}. "
             "Use fewer values, or several sweeps."
         )
-    size = min(study.block_points, max(1, layout.points // _FEWEST_BLOCKS))
+    size = min(study.block_points, max(study.min_block_points, layout.points // _FEWEST_BLOCKS))
     return Sweep(source, study, replace(layout, block_points=size), _constants(study, layout))
 
 

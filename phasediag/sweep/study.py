@@ -65,6 +65,8 @@ class Study:
     compute: Callable[[Block], Mapping[str, Array]]
     block_points: int
     """The most points in a block. Blocks depend only on the config, so results do too."""
+    min_block_points: int = 1
+    """Small sweeps get smaller blocks, to be shared out, but none smaller than this."""
     prefer: Literal["threads", "processes"] = "threads"
     random: bool = False
     check: Callable[[Block], None] | None = None
