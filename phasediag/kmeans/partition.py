@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from phasediag.arrays import Floats, Ints
 from phasediag.errors import InputError
+from phasediag.kmeans.points import squared_distances
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Partition:
         return type(self)(labels, self.sizes[order], self.centroids[order], self.sse)
 
 
-def best_matching(cost: Floats | Ints) -> tuple[Ints, Ints]:
+def _best_matching(cost: Floats | Ints) -> tuple[Ints, Ints]:
     """The rows and columns of the cheapest one-to-one pairing."""
     cheapest = cost.argmin(axis=1)
     if len(set(cheapest)) == len(cheapest):  # the usual case, which spares a slow import
@@ -54,6 +55,12 @@ def best_matching(cost: Floats | Ints) -> tuple[Ints, Ints]:
     from scipy.optimize import linear_sum_assignment
 
     return linear_sum_assignment(cost)
+
+
+def center_error(centers: Floats, truth: Floats) -> float:
+    """The mean squared distance between two sets of centres, under their best pairing."""
+    distances = squared_distances(centers, truth)
+    return float(distances[_best_matching(distances)].mean())
 
 
 def misclassified(labels: ArrayLike, truth: ArrayLike) -> float:
@@ -66,4 +73,4 @@ def misclassified(labels: ArrayLike, truth: ArrayLike) -> float:
         )
     counts = np.zeros((found.max() + 1, true.max() + 1), dtype=np.intp)
     np.add.at(counts, (found, true), 1)
-    return float(len(true) - counts[best_matching(-counts)].sum()) / len(true)
+    return float(len(true) - counts[_best_matching(-counts)].sum()) / len(true)

@@ -19,7 +19,7 @@ from phasediag.kmeans.points import DISTANCE_ERROR, as_points, check_clusters, d
 from phasediag.kmeans.rounding import round_denoised
 from phasediag.kmeans.search import better, descend, kmeans_plus_plus, swap_centers
 
-TOLERANCE = 1e-4
+TOLERANCE, MIN_TOLERANCE = 1e-4, 1e-8
 MAX_ITERATIONS = 20_000
 TIGHT = 1e-6  # the relative gap within which a clustering counts as solving the SDP
 
@@ -100,8 +100,8 @@ def _gap(lower: float, upper: float) -> float:
 
 
 def _check_stopping(tol: float, max_iter: int) -> None:
-    if not (isinstance(tol, Real) and 1e-8 <= tol < 1):
-        raise InputError(f"tol is {tol!r}. Give a relative gap of at least 1e-8 and below 1.")
+    if not (isinstance(tol, Real) and MIN_TOLERANCE <= tol < 1):
+        raise InputError(f"tol is {tol!r}. Give a relative gap from {MIN_TOLERANCE:g} to below 1.")
     if not (isinstance(max_iter, Integral) and max_iter >= 1):
         raise InputError(f"max_iter is {max_iter!r}. Give a whole number, 1 or more.")
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from phasediag.arrays import Floats, Ints
 from phasediag.kmeans.partition import Partition
-from phasediag.kmeans.points import squared_distances
+from phasediag.kmeans.points import distance_matrix, squared_distances
 
 RUNS = 10  # starts that go through Lloyd's iteration side by side
 LLOYD_STEPS = 300
@@ -39,6 +39,18 @@ def swap_centers(points: Floats, best: Partition, rng: np.random.Generator) -> P
     return best
 
 
+def sample_centroids(points: Floats, guess: Floats, rng: np.random.Generator) -> Floats:
+    """k-means centroids of a sample too large for a distance matrix.
+
+    Lloyd's iteration runs from the guess, and from k-means++ on a part of the sample.
+    """
+    k = len(guess)
+    part = points[rng.permutation(len(points))[: max(1000, 2 * k)]]
+    blind = kmeans_plus_plus(part, distance_matrix(part), k, rng).centroids
+    found = [Partition.of(points, labels, k) for labels in _lloyd(points, np.stack([guess, blind]))]
+    return better(*found).centroids
+
+
 def better(old: Partition, new: Partition) -> Partition:
     """The lower sum of squares. A tie keeps the old one, so that rounding error decides nothing."""
     return new if new.sse < old.sse * (1 - 1e-12) else old
@@ -47,13 +59,13 @@ def better(old: Partition, new: Partition) -> Partition:
 def descend(points: Floats, starts: Floats, besides: Partition | None = None) -> Partition:
     """The best local optimum from a stack of sets of k centres, passing over a known one."""
     k = starts.shape[1]
-    found = [Partition.of(points, labels, k) for labels in lloyd(points, starts)]
+    found = [Partition.of(points, labels, k) for labels in _lloyd(points, starts)]
     if besides is not None:
         found = [new for new in found if abs(new.sse - besides.sse) > 1e-12 * new.sse] or [besides]
     return _hartigan(points, min(found, key=lambda partition: partition.sse))
 
 
-def lloyd(points: Floats, starts: Floats) -> Ints:
+def _lloyd(points: Floats, starts: Floats) -> Ints:
     """The labels at which Lloyd's iteration settles, from each of a stack of sets of centres."""
     origin = points.mean(axis=0)
     P, centers = points - origin, starts - origin

@@ -76,13 +76,13 @@ def _isogon_length(
     """By symmetry every mean lies along its centre, at a distance E max ⟨x, direction⟩."""
     basis = np.linalg.qr(directions.T).R  # the same directions, in at most k coordinates
     size = max(BATCH // len(directions), 1)
-    gains = []
+    total = squares = 0.0
     for start in range(0, samples, size):
         noise = rng.standard_normal((len(basis), min(size, samples - start)))
         along = basis.T @ (radius * basis[:, :1] + sigma * noise)
-        gains.append(along.max(axis=0) - along[0])  # the mean of along[0] is the radius
-    gain = np.concatenate(gains)
-    return radius + float(gain.mean()), float(gain.std() / np.sqrt(samples))
+        gains = along.max(axis=0) - along[0]  # the mean of along[0] is the radius
+        total, squares = total + float(gains.sum()), squares + float(gains @ gains)
+    return radius + total / samples, (squares - total**2 / samples) ** 0.5 / samples
 
 
 def _cell_means(

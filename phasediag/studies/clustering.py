@@ -1,0 +1,104 @@
+"""`study: clustering`: where the k-means SDP is tight, where it denoises and where it fails."""
+
+import numpy as np
+
+from phasediag.arrays import Floats
+from phasediag.errors import InputError
+from phasediag.kmeans.partition import Partition, center_error, misclassified
+from phasediag.kmeans.points import MAX_POINTS
+from phasediag.kmeans.rounding import round_denoised
+from phasediag.kmeans.sdp import MIN_TOLERANCE, TOLERANCE, solve_kmeans_sdp
+from phasediag.kmeans.shapes import SHAPES, draw_mixture
+from phasediag.studies import mixtures
+from phasediag.sweep.study import Block, Number, Output, Study
+
+TEMPLATE = f"""\
+# Where the k-means SDP is tight, where it only denoises, and where it fails.
+study: clustering
+fixed:
+  # {", ".join(SHAPES)},
+  # or the points themselves, such as [[0, 0], [1, 0], [0, 3]]
+  centers: simplex
+  k: 3              # a Platonic solid or a table of points needs none
+  per_cluster: 30
+  sigma: 1
+grid:
+  separation: {{start: 1, stop: 10, step: 1}}   # between the nearest two centres
+  dim: [2, 4, 8, 16, 32, 64]
+trials: 5
+seed: 0
+"""
+
+REGIMES = ("tight", "denoises", "fails")
+PARAMETERS = (
+    *mixtures.PARAMETERS,
+    Number("per_cluster", "points in each cluster", 1, MAX_POINTS, integer=True),
+    Number("tol", "tolerance of the solver", MIN_TOLERANCE, 0.1, default=TOLERANCE),
+)
+OUTPUTS = (
+    Output("regime", "regime of the SDP", "int8", REGIMES),
+    Output("tight", "relaxation is tight", "int8", ("false", "true")),
+    Output("gap", "relative gap from the clustering to the lower bound"),
+    Output("denoising_mse", "mean squared error of the denoised points"),
+    Output("raw_mse", "mean squared error of the raw points"),
+    Output("center_mse", "mean squared error of the rounded centres"),
+    Output("matrix_error", "Frobenius distance of X from the planted X"),
+    Output("misclassified", "fraction misclassified"),
+    Output("converged", "solver converged", "int8", ("false", "true")),
+    Output("iterations", "iterations", "int32"),
+)
+
+
+def build(law: object) -> Study:
+    mixtures.refuse_law("clustering", law)
+    return Study(
+        PARAMETERS,
+        OUTPUTS,
+        mixtures.pointwise(_one_trial, OUTPUTS),
+        block_points=1,
+        prefer="processes",
+        random=True,
+        check=_check,
+        memory=lambda block: float(_bytes(block).max()),
+        cost=_bytes,
+    )
+
+
+def _one_trial(point: mixtures.Point) -> dict[str, float]:
+    centers, apart = mixtures.centers_of(point)
+    k, n = len(centers), point["per_cluster"]
+    rng = mixtures.stream(point, centers, apart, n)
+    points, truth = draw_mixture(centers, point["sigma"], n, rng)
+    planted = Partition.of(points, truth, k)
+    found = solve_kmeans_sdp(points, k, tol=point["tol"])
+    raw_mse = planted.sse / len(points)
+    mse = float(np.square(found.denoised - planted.centroids[truth]).sum(axis=1).mean())
+    # Points that all collapse to their mean are at least half the separation from their centres.
+    denoises = mse < min(raw_mse, (apart / 4) ** 2)
+    return {
+        "regime": REGIMES.index("tight" if found.tight else "denoises" if denoises else "fails"),
+        "tight": found.tight,
+        "gap": found.suboptimality,
+        "denoising_mse": mse,
+        "raw_mse": raw_mse,
+        "center_mse": center_error(round_denoised(points, found.denoised, k)[0], planted.centroids),
+        "matrix_error": float(np.linalg.norm(found.matrix - planted.matrix())),
+        "misclassified": misclassified(found.labels, truth),
+        "converged": found.converged,
+        "iterations": found.iterations,
+    }
+
+
+def _check(block: Block) -> None:
+    most = (mixtures.sizes(block).k * block["per_cluster"]).max()
+    if most > MAX_POINTS:
+        raise InputError(
+            f"k × per_cluster reaches {most:,.0f}, and the SDP takes up to {MAX_POINTS:,} points. "
+            "Lower either."
+        )
+
+
+def _bytes(block: Block) -> Floats:
+    sizes = mixtures.sizes(block)
+    N = sizes.k * block["per_cluster"]
+    return 150 * N**2 + 64 * N * sizes.dim
