@@ -44,9 +44,10 @@ class Admm:
         self.anderson = Anderson(self.U)
         N = len(self.U)
         height = min(N, max(STRIP // N, 64))
-        scratch = np.empty((2, height, N), dtype)
+        first, second = np.empty((2, height, N), dtype)
         self.strips = [
-            (slice(top, top + height), *scratch[:, : N - top]) for top in range(0, N, height)
+            (slice(top, top + height), first[: N - top], second[: N - top])
+            for top in range(0, N, height)
         ]
 
     def scale_penalty(self, factor: float) -> None:
@@ -133,7 +134,7 @@ def _principal_axes(points: Floats, start: Partition) -> tuple[float, Floats]:
     z = 2 * float(start.sizes @ [svd.S[0] ** 2 for svd in svds]) / N
     blocks = []
     for rows, svd in zip(members, svds, strict=True):
-        count = min(np.count_nonzero(2 * svd.S**2 > 0.3 * z), 12)
+        count = int(np.count_nonzero(np.square(svd.S[:12]) > 0.15 * z))
         blocks.append(np.zeros((N, count)))
         blocks[-1][rows] = svd.U[:, :count]
     return z, np.hstack(blocks)

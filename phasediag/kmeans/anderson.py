@@ -36,7 +36,8 @@ class Anderson:
         self.gram[slot, :known] = self.gram[:known, slot] = self.residuals[:known] @ residual
         gram = self.gram[:known, :known]
         if not 0 < gram[slot, slot] <= 4 * gram.diagonal().min():  # the last mix did harm
-            return self.restart(state)
+            self.restart(state)
+            return
         if known > 1:
             np.matmul(_weights(gram, slot).astype(flat.dtype), self.values[:known], out=flat)
         self.count += 1

@@ -37,7 +37,7 @@ def merge_cheapest(points: Floats, partition: Partition) -> Partition:
 
 
 def _components(adjacent: Bools) -> list[Ints]:
-    groups = []
+    groups: list[Ints] = []
     left = np.ones(len(adjacent), dtype=bool)
     while left.any():
         before = left.copy()
