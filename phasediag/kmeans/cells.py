@@ -12,7 +12,8 @@ from phasediag.kmeans.points import MAX_POINTS, check_count
 
 SEPARATORS = "\t;,| "  # a comma may be a decimal mark, so those that outrank it come first
 MAX_TITLE_LINES = 1000
-_NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,]*(e[-+]?\d+)?|nan?|#?n/a|null|[-+]?inf|[-?]", re.I)
+_MISSING = r"nan?|#?n/a|null|none|[-+]?inf|[-?]|#[a-z/0]+[!?]"  # the last are spreadsheets' errors
+_NUMBER = re.compile(rf"[-+−]?[.,]?\d[\d.,]*(e[-+]?\d+)?|{_MISSING}", re.I)
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ def read_cells(path: Path, named: list[str]) -> Cells:
     width = Counter(map(len, rows[-50:])).most_common(1)[0][0]
     first = next((i for i, row in enumerate(rows) if _starts_data(row, width)), len(rows))
     notes = []
-    if first < len(rows) - 1 and _is_numbered_header(rows[first], rows[first + 1 :], named):
+    if first < len(rows) - 1 and is_numbered_header(rows[first], rows[first + 1 :], named):
         notes.append(f"Line {lines[first]} is taken for a header, not for a point.")
         first += 1
     if first == len(rows):
@@ -79,24 +80,24 @@ def _separator(texts: list[str]) -> str:
     return ";"  # a single column, perhaps with decimal commas
 
 
-def _is_number(cell: str) -> bool:
+def is_number(cell: str) -> bool:
     """Whether the cell is a number, or stands in for a missing one."""
     return _NUMBER.fullmatch(cell.strip()) is not None
 
 
 def _starts_data(row: list[str], width: int) -> bool:
-    if row[0].startswith("#") and not _is_number(row[0]):
+    if row[0].split(" ")[0] == "#":  # a comment
         return False
-    numbers = sum(map(_is_number, row))
+    numbers = sum(map(is_number, row))
     return numbers > 0 if len(row) == width else 2 * numbers > len(row)
 
 
-def _is_numbered_header(row: list[str], below: list[list[str]], named: list[str]) -> bool:
+def is_numbered_header(row: list[str], below: list[list[str]], named: list[str]) -> bool:
     """Whether a row with numbers in it names columns, as pandas' default 0, 1, 2 does."""
     cells = [cell.strip().casefold() for cell in row]
-    if any(name.casefold() in cells for name in named if not _is_number(name)):
+    if any(name.casefold() in cells for name in named if not is_number(name)):
         return True
-    numbers = [cell for cell in cells if _is_number(cell)]
+    numbers = [cell for cell in cells if is_number(cell)]
     if numbers != [str(i) for i in range(len(numbers))]:
         return False
     # It is a point if the rows below look the same: whole numbers, and text, in the same places.

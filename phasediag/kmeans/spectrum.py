@@ -59,7 +59,7 @@ class Spectrum:
     def decompose(self, M: Floats) -> Floats:
         """The same factor from all of M, which costs less once the rank is high."""
         floor = -1 - 2 * float(np.linalg.norm(M))
-        values, vectors = np.linalg.eigh(without_ones(M.astype(np.float64), floor))
+        values, vectors = np.linalg.eigh(without_ones(np.asarray(M, np.float64), floor))
         self.vectors = vectors[:, :0:-1]
         return self._factor(values[:0:-1])
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from phasediag.arrays import Array, Floats
 from phasediag.errors import InputError, unknown
-from phasediag.kmeans.cells import Cells, read_cells
+from phasediag.kmeans.cells import Cells, is_number, read_cells
 from phasediag.kmeans.points import MAX_MAGNITUDE, as_points, check_count
 
 _INDEX_NAME = re.compile(r"|unnamed: \d+|level_\d+|index|idx|id|row|no\.?|#", re.I)
@@ -31,7 +31,7 @@ def read_table(path: str | Path, labels: str | None = None, columns: Sequence[st
     """Read one point a row. A column is given by its name, or by its place counted from 1.
 
     `labels` is set aside as the truth. The features are `columns`, or else all the others but an
-    index.
+    index and plain text.
     """
     path = Path(path)
     try:
@@ -69,7 +69,9 @@ def _from_text(cells: Cells, labels: str | None, columns: Sequence[str]) -> Tabl
         used = [j for j in used if header[j] or "".join(by_column[j]).strip()]
         index = [j for j in used if cells.header and _is_index(header, j)]
         notes += [f"Column {names[j]} is set aside as an index." for j in index]
-        used = [j for j in used if j not in index]
+        words = [j for j in used if j not in index and _is_words(by_column[j])]
+        notes += [f"Column {names[j]} is set aside: it holds no numbers." for j in words]
+        used = [j for j in used if j not in index + words]
     if not used:
         raise InputError("no column is left for the features. Name them with --columns.")
     points = _numbers(cells, [by_column[j] for j in used], [names[j] for j in used])
@@ -106,6 +108,13 @@ def _find(names: list[str], column: str) -> int:
 def _is_index(header: list[str], j: int) -> bool:
     """A blank name marks an index only at the left edge, where pandas and R write theirs."""
     return bool(_INDEX_NAME.fullmatch(header[j]) if header[j] else not any(header[:j]))
+
+
+def _is_words(column: Sequence[str]) -> bool:
+    """Whether the column is plain text, which cannot be numbers written in an unusual way."""
+    return not any(re.search(r"\d", cell) for cell in column) and any(
+        cell.strip() and not is_number(cell) for cell in column
+    )
 
 
 def _counts_rows(values: Floats) -> bool:
@@ -148,7 +157,9 @@ def _numbers(cells: Cells, columns: list[tuple[str, ...]], names: list[str]) -> 
 
 def _number(cell: str, mark: str) -> float:
     try:
-        return np.nan if "_" in cell else float(cell.replace(mark, ".").replace("−", "-"))
+        if "_" in cell or (mark == "," and "." in cell):
+            return np.nan
+        return float(cell.replace(mark, ".").replace("−", "-"))
     except ValueError:
         return np.nan
 
@@ -156,7 +167,7 @@ def _number(cell: str, mark: str) -> float:
 def _decimal_mark(cells: Cells, columns: list[tuple[str, ...]], names: list[str]) -> str:
     texts = ["".join(column) for column in columns]
     with_comma = [j for j, text in enumerate(texts) if "," in text]
-    if not with_comma or any("." in text for text in texts):
+    if not with_comma or sum(text.count(",") - text.count(".") for text in texts) <= 0:
         return "."
     found = [(i, j) for j in with_comma for i, cell in enumerate(columns[j]) if "," in cell]
     if cells.separator != ";" and all(_THOUSANDS.fullmatch(columns[j][i]) for i, j in found):

@@ -34,8 +34,8 @@ OUTPUTS = (
     Output("bias", "least distance of a Voronoi mean from its centre"),
     Output("bias_error", "standard error of the Voronoi means"),
     Output("tradeoff", "max(separation, bias) / σ√(ln k)"),
-    Output("to_voronoi_means", "RMS centroid error from Voronoi means"),
-    Output("to_centers", "RMS centroid error against true centres"),
+    Output("to_voronoi_means", "centroid error from Voronoi means"),
+    Output("to_centers", "centroid error against true centres"),
 )
 
 

@@ -45,7 +45,7 @@ def test_an_unfinished_solve_reports_its_bounds_and_fails(command):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["-k", 3], "--labels"),
+        (["-k", 3, "--columns", "b,species"], "row 2, column species"),
         (["-k", 3, "--labels", "specie"], "Did you mean 'species'"),
         (["-k", 150, "--labels", 5], "distinct points is 149"),
         (["-k", 3, "--labels", 5, "-o", "./iris.csv"], "that is the data"),
