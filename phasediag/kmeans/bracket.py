@@ -36,7 +36,7 @@ class Bracket:
         self.gaps: list[float] = []
         self.stalls = 0
         # A few times what the rounding errors of float32 add to the upper bound.
-        self.noise = 1e-6 * self.k * float(D.sum()) / len(D)
+        self.noise = 5e-8 * self.k * float(D.sum()) / len(D) ** 0.5
 
     @property
     def gap(self) -> float:

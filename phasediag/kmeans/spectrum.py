@@ -30,6 +30,7 @@ class Spectrum:
         self.vectors = self._widened(guess[:, :0], guess[:, : len(guess) - 1])
         self.probe = rng.standard_normal(len(guess)) / len(guess) ** 0.5
         self.probe -= self.probe.mean()
+        self.stir = 0.05 * self.probe  # repeated points would trap the probe in their null space
         self._resize(guess.shape[1])
 
     def columns(self, dtype: np.dtype[np.floating]) -> Floats:
@@ -53,8 +54,8 @@ class Spectrum:
         probe -= self.vectors @ (probe @ self.vectors) + probe.sum() / len(probe)
         reach = float(probe @ probe) ** 0.5
         if reach:
-            self.probe = probe / reach
-        self.depth = max(1.05 * reach, 0.95 * self.depth)
+            self.probe = probe / reach + self.stir
+        self.depth = max(1.05 * reach, 2 * self.threshold, 0.95 * self.depth)
 
     def decompose(self, M: Floats) -> Floats:
         """The same factor from all of M, which costs less once the rank is high."""

@@ -143,6 +143,12 @@ def test_groups_very_far_apart(distance, k):
     assert_attained(far, noise + distance * groups, k)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_many_clusters_among_repeated_points_converge(seed):
+    points = np.random.default_rng(seed).integers(0, 6, (160, 2))
+    assert solve_kmeans_sdp(points, 20, max_iter=1000).converged
+
+
 def test_a_finer_tolerance_is_met():
     found = solve_kmeans_sdp(INSTANCES["iris"](), 3, tol=1e-6)
     assert found.converged
