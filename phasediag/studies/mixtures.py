@@ -1,6 +1,6 @@
 """What the two k-means studies share: a Gaussian mixture described by a sweep's parameters."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from math import isnan, nan
@@ -12,7 +12,7 @@ from phasediag.arrays import Array, Floats
 from phasediag.errors import InputError
 from phasediag.kmeans.shapes import SHAPES, separation, vertices
 from phasediag.studies.seeds import generator
-from phasediag.sweep.study import Block, Choice, Number, Output
+from phasediag.sweep.study import Block, Choice, Number, Output, Parameter, Study
 
 MAX_CENTERS = 2048
 PARAMETERS = (
@@ -60,16 +60,30 @@ def sizes(block: Block) -> Sizes:
     return Sizes(shapes[:, 0], shapes[:, 1])
 
 
-def pointwise(
-    one: Callable[[Point], dict[str, float]], outputs: Sequence[Output]
-) -> Callable[[Block], dict[str, Array]]:
-    """A study's `compute`, from a function of one point."""
+def study(
+    parameters: tuple[Parameter, ...],
+    outputs: tuple[Output, ...],
+    one_trial: Callable[[Point], dict[str, float]],
+    check: Callable[[Block], None],
+    memory: Callable[[Block], Floats],
+) -> Study:
+    """A study from a function of one point. The bytes that a point needs stand for its time too."""
 
     def compute(block: Block) -> dict[str, Array]:
-        rows = [one(point) for point in _points(block)]
+        rows = [one_trial(point) for point in _points(block)]
         return {o.name: np.array([row[o.name] for row in rows], o.dtype) for o in outputs}
 
-    return compute
+    return Study(
+        parameters,
+        outputs,
+        compute,
+        block_points=1,
+        prefer="processes",
+        random=True,
+        check=check,
+        memory=lambda block: float(memory(block).max()),
+        cost=memory,
+    )
 
 
 def _points(block: Block) -> Iterator[Point]:

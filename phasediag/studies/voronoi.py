@@ -41,17 +41,7 @@ OUTPUTS = (
 
 def build(law: object) -> Study:
     mixtures.refuse_law("voronoi", law)
-    return Study(
-        PARAMETERS,
-        OUTPUTS,
-        mixtures.pointwise(_one_trial, OUTPUTS),
-        block_points=1,
-        prefer="processes",
-        random=True,
-        check=_check,
-        memory=lambda block: float(_bytes(block).max()),
-        cost=_bytes,
-    )
+    return mixtures.study(PARAMETERS, OUTPUTS, _one_trial, _check, _bytes)
 
 
 def _one_trial(point: mixtures.Point) -> dict[str, float]:
