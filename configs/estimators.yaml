@@ -4,4 +4,4 @@ fixed: {rho: 1.4, sigma: 0.5, n: 1000}
 grid:
   estimator: [amp, potential, pca, hebb]
   alpha: {start: 0.25, stop: 3, step: 0.25}
-trials: 10
+trials: 20

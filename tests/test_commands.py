@@ -124,7 +124,7 @@ def test_the_curves_study_in_any_order_of_axes(command):
 def test_the_boundaries_study(command):
     rows = table("boundaries")
     found = sweep(command, f"study: boundaries\ngrid: {{sigma: {[*rows.sigma, 1.1]}}}")
-    assert_allclose(found.to_dataframe()[rows.columns[1:]][:-1], rows.iloc[:, 1:], atol=1e-9)
+    assert_allclose(found.to_dataframe()[rows.columns[1:]].iloc[:-1], rows.iloc[:, 1:], atol=1e-9)
     assert np.isnan(found.variance[-1]) and (found.status == 0).all()
 
 

@@ -167,7 +167,7 @@ def test_simulation_points_are_means_with_standard_errors(results):
 def test_runs_that_did_not_converge_are_counted_on_the_figure(results):
     with h5py.File(results / "points.h5") as file:
         count = (file["converged"][:] == 0).sum()
-    assert count and f"{count} of 36 included that did not" in " ".join(
+    assert count and f"{count} of 36 did not converge" in " ".join(
         texts(plot_result(results / "points.h5"))
     )
 

@@ -29,7 +29,7 @@ def draw_overlaps(view: View, x: Axis, theory: Theory) -> Figure:
         handles: list[Artist] = []
         for at, across, values in series(view, x):
             marker = markers.setdefault(values.pop("n", None), MARKERS[len(markers) % len(MARKERS)])
-            name = settings(values) or "simulation"
+            name = settings(values) or view.held["estimator"]
             i = names.index(name) if name in names else len(names)
             # Later markers are smaller, so that estimators which agree do not hide each other.
             style: Any = {"color": COLOURS[i % len(COLOURS)], "markersize": max(6.5 - 1.3 * i, 3)}

@@ -119,7 +119,7 @@ class View:
         amiss = {
             "not run": np.count_nonzero(self.status == NOT_RUN),
             "failed": np.count_nonzero(self.status == FAILED),
-            "included that did not converge": self.unconverged().sum(),
+            "did not converge (included)": self.unconverged().sum(),
         }
         second = [
             f"{count:,} of {self.status.size:,} {what}" for what, count in amiss.items() if count

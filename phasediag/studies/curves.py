@@ -37,7 +37,7 @@ def build(law: object) -> Study:
         family.beside((ALPHA,), OUTPUTS),
         OUTPUTS,
         compute,
-        block_points=32768 if family.closed_form else 2048,
+        block_points=131_072 if family.closed_form else 2048,
         prefer="threads" if family.closed_form else "processes",
         check=family.check,
     )

@@ -47,7 +47,7 @@ def build(law: object) -> Study:
         family.beside((), OUTPUTS),
         OUTPUTS,
         compute,
-        block_points=65536 if family.closed_form else 512,
+        block_points=131_072 if family.closed_form else 256,
         prefer="threads" if family.closed_form else "processes",
         check=family.check,
     )

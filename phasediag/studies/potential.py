@@ -74,4 +74,4 @@ def build(law: object) -> Study:
         return values | unless_converged(converged)
 
     parameters = family.beside(PARAMETERS, OUTPUTS)
-    return Study(parameters, OUTPUTS, compute, block_points=128, prefer="processes", check=check)
+    return Study(parameters, OUTPUTS, compute, block_points=32, prefer="processes", check=check)

@@ -15,7 +15,7 @@ from phasediag.sweep.values import within
 MAX_POINTS = 10**10
 MAX_BLOCKS = 10**7
 
-_FEWEST_BLOCKS = 16  # so that a small sweep can still be shared out
+_FEWEST_BLOCKS = 8  # so that a small sweep can still be shared out
 _SURVEY_POINTS = 65_536
 _OWN_AXES = {"point": "index of the point", "trial": "index of the trial"}
 _RESERVED = {*_OWN_AXES, "seed", "status", "failure", "failures"}

@@ -19,24 +19,27 @@ from phasediag.sweep.blocks import Task
 from phasediag.sweep.parts import LostWork, Record
 from phasediag.sweep.signals import STOP_SIGNALS
 
+_thread = threading.local()
 
-def _keep_freed_memory() -> None:
-    """Once glibc has freed a block this large, it stops returning smaller ones to the system.
 
-    NumPy's temporaries then reuse their pages, instead of faulting in new ones at every step.
+def _run_here(task: Task) -> Record:
+    """Run a task, on memory that is quick to touch: page faults would take a quarter of the time.
+
+    Once glibc has freed one large block, it keeps smaller ones instead of returning them to the
+    system. NumPy asks for huge pages under the next two, and its temporaries then reuse those.
     """
-    np.empty(30_000_000, np.uint8)
+    if not hasattr(_thread, "is_warm"):
+        np.empty(32_000_000, np.uint8)
+        _thread.is_warm = bool([np.empty(30_000_000, np.uint8) for _ in range(2)])
+    return task.run()
 
 
-@cache
-def _prepare_process() -> None:
-    limit_blas()
-    _keep_freed_memory()
+_limit_blas_once = cache(limit_blas)
 
 
 def _run_remotely(task: Task) -> Record:
-    _prepare_process()
-    return task.run()
+    _limit_blas_once()
+    return _run_here(task)
 
 
 def _serve_parent(parent: int) -> None:
@@ -60,15 +63,14 @@ def running(
 
     joblib does not wait for a slow disk, so it is handed only `wave` tasks at a time.
     """
-    _keep_freed_memory()
     with ExitStack() as stack:
         stack.enter_context(one_blas_thread())
         if workers == 1 and isinstance(backend, str):
-            yield map(Task.run, tasks)
+            yield map(_run_here, tasks)
             return
         if backend == "threads":
             stack.enter_context(_awaiting_threads())
-        run = Task.run if backend == "threads" else _run_remotely
+        run = _run_here if backend == "threads" else _run_remotely
         # One closed call: the Dask backend would scatter arguments, to be lost with a worker.
         calls: Iterator[Any] = ((partial(run, task), (), {}) for task in tasks)
         with _sheltering_children():

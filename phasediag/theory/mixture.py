@@ -1,6 +1,8 @@
 """Any mixture of Gaussians along the hidden axis."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import add, iadd, mul
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,6 +46,7 @@ class Mixture(Law):
         """Weights, means and widths, shaped (3, components, *batch)."""
         return self._components
 
+    @np.errstate(divide="ignore")  # a weight may be 0
     def smoothed(self, t: Floats, odds: Floats) -> Smoothed:
         noise = 1 / (1 + odds)
         q = odds * noise
@@ -52,8 +55,7 @@ class Mixture(Law):
             variance, centre = noise + q * s * s, np.sqrt(q) * m
             bend = q * (s - 1) * (s + 1) / variance
             offset = t - centre
-            with np.errstate(divide="ignore"):
-                height = np.log(w / np.sqrt(variance)) - LOG_ROOT_TWO_PI
+            height = np.log(w / np.sqrt(variance)) - LOG_ROOT_TWO_PI
             logs.append(height - offset * offset * (0.5 / variance))
             scores.append(offset * bend + centre)
             bends.append(bend)
@@ -128,14 +130,9 @@ def _sum_or_zero(terms: Floats, sizes: Floats) -> Floats:
 
 def _blend(logs: list[Floats], scores: list[Floats], bends: list[Floats]) -> Smoothed:
     """Combine the components' ln p, u and u′ by their shares of the density."""
-    top = logs[0]
-    for log in logs[1:]:
-        top = np.maximum(top, log)
+    top = reduce(np.maximum, logs)
     shares = [np.exp(log - top) for log in logs]
-    total = sum(shares[1:], shares[0])
-    u = sum(share * score for share, score in zip(shares, scores, strict=True)) / total
-    du = sum(
-        share * (bend + (score - u) ** 2)
-        for share, score, bend in zip(shares, scores, bends, strict=True)
-    )
-    return Smoothed(top + np.log(total), u, du / total)
+    total = reduce(add, shares)
+    u = reduce(iadd, map(mul, shares, scores)) / total
+    spreads = (np.square(score - u) + bend for score, bend in zip(scores, bends, strict=True))
+    return Smoothed(top + np.log(total), u, reduce(iadd, map(mul, shares, spreads)) / total)

@@ -14,7 +14,7 @@ ORDER = 20
 # Bounds the last Legendre terms of a panel. The rule's error is about the square of those.
 _TOLERANCE = 2e-6
 _DEPTH = 24
-_CHUNK = 512  # panels at a time, to stay in the cache
+_CHUNK = 1024  # panels at a time, to stay in the cache
 _REACH = 8.2  # standard deviations that hold all of a Gaussian, to rounding error
 _PANEL = 4.5
 
