@@ -6,8 +6,12 @@ from .errors import Stopped as Stopped
 from .figures.curve import plot_curve as plot_curve
 from .figures.result import plot_result as plot_result
 from .kmeans.estimator import KMeansSDP as KMeansSDP
+from .kmeans.isogons import is_stable_isogon as is_stable_isogon
 from .kmeans.sdp import SDPSolution as SDPSolution
 from .kmeans.sdp import solve_kmeans_sdp as solve_kmeans_sdp
+from .kmeans.shapes import vertices as vertices
+from .kmeans.voronoi import VoronoiMeans as VoronoiMeans
+from .kmeans.voronoi import voronoi_means as voronoi_means
 from .plot.style import save_figure as save_figure
 from .simulation.amp import amp as amp
 from .simulation.descent import minimize_optimal as minimize_optimal

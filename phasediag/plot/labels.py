@@ -13,7 +13,7 @@ _SYMBOLS = {
     "design_r": r"$R_\mathrm{opt}$",
 }
 _GREEK = {"α": r"\alpha", "ρ": r"\rho", "σ": r"\sigma", "γ": r"\gamma"}
-_SYMBOL = re.compile(r"([αρσγ]|\b[NRV](?![a-z]))(?:_(\w+))?")
+_SYMBOL = re.compile(r"([αρσγ]|\b[NRV](?![A-Za-z]))(?:_(\w+))?")
 
 
 def typeset(text: str) -> str:

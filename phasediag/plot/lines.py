@@ -83,7 +83,8 @@ def draw_lines(view: View, names: Sequence[str], x: Axis) -> Figure:
                 handles += [drawn] * any(words)
         if unstable.any():
             handles += axes.plot([], [], ":", color="black", label="unstable (Eq. 16)")
-        _scale_up(axes)
+        if not view.is_overlap(names[0]):
+            _scale_up(axes)
         set_up_axis(axes, "x", x)
         axes.set_ylabel(
             " ".join(w for w in labels[0].split() if all(w in s.split() for s in labels))

@@ -71,12 +71,12 @@ def draw_regions(
     return pixels, {flag % len(legend): swatch(*legend[flag]) for flag in seen}
 
 
-def colour_scale(values: Floats) -> ScalarMappable:
+def colour_scale(values: Floats, linear: bool) -> ScalarMappable:
     """Linear, or logarithmic for positive values that span decades, as thresholds do."""
     finite = values[np.isfinite(values)]
     finite = finite if finite.size else np.array([0.0, 1.0])
     low, high = np.quantile(finite[:: 1 + finite.size // 50_000], [0.02, 0.98])
-    if low > 0 and high > 30 * low:
+    if low > 0 and high > 30 * low and not linear:
         norm: Normalize = LogNorm(max(finite.min(), low / 3), min(finite.max(), high * 3))
     else:
         norm = Normalize(finite.min(), finite.max())
@@ -119,7 +119,7 @@ def draw_map(view: View, name: str, across: Axis, up: Axis, panels: Axis | None 
         swatches: dict[int, Artist] = {}
         if not flags:
             values = view.mean(name)[0]
-            scale = colour_scale(values)
+            scale = colour_scale(values, view.is_overlap(name))
         for i, part in enumerate(views):
             axes = figure.add_subplot(rows, columns, i + 1)
             if flags:

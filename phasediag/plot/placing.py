@@ -32,7 +32,7 @@ def free_cells(axes: Axes, pixels: Array) -> tuple[Array, Floats, Floats]:
 def write_within(axes: Axes, free: Bools, text: str, style: dict[str, Any]) -> None:
     """Write the text where it has the widest margin of free cells, if it fits at all."""
     lines = text.split("\n")
-    for _ in range(2 * len(lines)):
+    for _ in range(2 * len(lines) + 1):
         free = _narrowed(free.T).T
     for _ in range(int(0.7 * max(map(len, lines))) + 1):
         free = _narrowed(free)

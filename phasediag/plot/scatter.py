@@ -35,7 +35,7 @@ def draw_scatter(view: View, name: str, across: Axis, up: Axis) -> Figure:
             }
         else:
             values = view.mean(name)[0]
-            scale = colour_scale(values)
+            scale = colour_scale(values, view.is_overlap(name))
             colours, swatches = colours_of(view, scale, values)
             add_colour_bar(figure, scale, values, view.label(name))
         size = float(np.clip(4e4 / len(colours), 2, 45))

@@ -27,6 +27,7 @@ _STYLE: Any = {
     "mathtext.fontset": "stix",
     "font.size": 11,
     "axes.titlesize": 11,
+    "axes.formatter.min_exponent": 3,
     "legend.fontsize": 9.5,
     "legend.frameon": False,
     "lines.linewidth": 1.4,

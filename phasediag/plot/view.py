@@ -109,6 +109,10 @@ class View:
             return np.zeros(self.status.shape[:-1], dtype=int)
         return (self.read("converged") == 0).sum(axis=-1)
 
+    def is_overlap(self, name: str) -> bool:
+        """Overlaps lie within ±1, and are never drawn on a logarithmic scale."""
+        return "overlap" in self.result.long_names[name]
+
     def label(self, name: str) -> str:
         return typeset(self.result.long_names[name])
 

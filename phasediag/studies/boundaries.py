@@ -35,7 +35,11 @@ OUTPUTS = (
 def build(law: object) -> Study:
     if law_family(law) is not LAWS["two-cluster"]:
         raise InputError("boundaries are for the two-cluster law. For others, use `study: phases`.")
-    return Study((SIGMA,), OUTPUTS, _compute, block_points=2048, min_block_points=512)
+    return Study((SIGMA,), OUTPUTS, _compute, block_points=2048, min_block_points=512, check=_check)
+
+
+def _check(block: Block) -> None:
+    LAWS["two-cluster"].check({"rho": 0 * block["sigma"], **block})
 
 
 def _compute(block: Block) -> dict[str, Array]:

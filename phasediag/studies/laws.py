@@ -13,7 +13,7 @@ from phasediag.theory.checks import BadValue
 from phasediag.theory.laws import Law
 from phasediag.theory.mixture import Mixture, check_lengths
 from phasediag.theory.perceptron import Perceptron
-from phasediag.theory.two_cluster import MAX_LENGTH, TwoCluster
+from phasediag.theory.two_cluster import MAX_LENGTH, TwoCluster, check_clusters
 
 RHO = Number("rho", "cluster separation ρ", -MAX_LENGTH, MAX_LENGTH)
 SIGMA = Number("sigma", "cluster width σ", 0, MAX_LENGTH)
@@ -26,7 +26,8 @@ class Family:
 
     parameters: tuple[Number, ...]
     make: Callable[[Block], Law]
-    closed_form: bool = False  # then a point takes a microsecond, and the bounds say it all
+    quick_check: Callable[[Block], object] | None = None  # raises what `make` would
+    closed_form: bool = False  # then a point takes under a microsecond
 
     def at(self, block: Block) -> Law:
         """The flat batch of laws at these points."""
@@ -48,10 +49,8 @@ class Family:
 
     def check(self, block: Block) -> None:
         """Refuse the first point at which the law makes no sense."""
-        if self.closed_form:
-            return
         try:
-            self.make(block)
+            (self.quick_check or self.make)(block)
         except BadValue as error:
             point = ", ".join(f"{p.name} = {block[p.name][error.index]:g}" for p in self.parameters)
             place = f"at {point}, " if point else ""
@@ -69,7 +68,12 @@ class Family:
 
 
 LAWS = {
-    "two-cluster": Family((RHO, SIGMA), lambda b: TwoCluster(b["rho"], b["sigma"]), True),
+    "two-cluster": Family(
+        (RHO, SIGMA),
+        lambda b: TwoCluster(b["rho"], b["sigma"]),
+        lambda b: check_clusters(b["rho"], b["sigma"]),
+        closed_form=True,
+    ),
     "perceptron": Family((), lambda _: Perceptron()),
 }
 

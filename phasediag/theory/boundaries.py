@@ -10,7 +10,7 @@ from phasediag.theory.branches import find_loops
 from phasediag.theory.checks import as_floats
 from phasediag.theory.roots import Brackets, midpoint, solve
 from phasediag.theory.thresholds import thresholds
-from phasediag.theory.two_cluster import LOOPLESS_RATIO, TwoCluster
+from phasediag.theory.two_cluster import LOOPLESS_RATIO, TwoCluster, check_clusters
 
 _HALVINGS = 44
 
@@ -33,7 +33,7 @@ class Boundaries:
 def boundaries(sigma: ArrayLike) -> Boundaries:
     """The lines at each cluster width."""
     widths = as_floats("sigma", sigma)
-    TwoCluster(0, widths)  # refuses a bad width
+    check_clusters(np.zeros_like(widths), widths)
     flat = widths.ravel()
     lines = np.tile(np.where(flat <= 1, 0.0, np.nan), (7, 1))
     inside = np.flatnonzero(flat < 1)

@@ -201,7 +201,8 @@ class Law(ABC):
         inside = np.linspace(edges[:, :-1], edges[:, 1:], 8, endpoint=False, axis=-1)
         # Stationary points are born at λ = 0 in a symmetric law, or come in from infinity.
         outward = np.geomspace(1e-4 * np.minimum(self.finest(), 1), 1e7, 32, axis=-1)
-        nodes = np.sort(np.hstack([inside.reshape(self.size, -1), outward, -outward]))
+        nodes = np.hstack([inside.reshape(self.size, -1), outward, -outward])
+        nodes = np.sort(np.where(nodes == 0, outward[:, :1], nodes))  # u(0) may be only rounding
         values = self.smoothed(nodes.T, odds).u.T
         found = bracket_all(lambda row, t: self.take(row).smoothed(t, odds[row]).u, nodes, values)
         return np.bincount(found.row, minlength=self.size) == 1

@@ -9,7 +9,8 @@ from phasediag.theory.branches import STEP_TOLERANCE, Branches, first_guess, inv
 from phasediag.theory.laws import Curve, Law
 from phasediag.theory.roots import Brackets, solve
 
-_THIN = 3e-3  # a loop this narrow in ln z is a cubic, to better than its rounding error
+_THIN = 0.05  # in ln z: across a narrower loop, the change in Φ is mostly rounding error
+_CUBIC = 1e-3  # and across this, that in α is
 _QUICK_STEPS = 12
 
 
@@ -56,14 +57,12 @@ def bayes_jumps(law: Law, branches: Branches) -> tuple[Crossing, Ints]:
 def _single_loop(law: Law, lower: Branches, upper: Branches) -> Floats:
     """Newton's method on α and both z at once. It is quick, and gives NaN if it strays."""
     found = np.full((3, law.size), np.nan)
-    z_2, z_1 = lower.z_high, upper.z_low
-    width = np.log(z_1 / z_2)
+    width = np.log(upper.z_low / lower.z_high)
     thin = np.flatnonzero(width < _THIN)
-    beyond = np.exp((np.sqrt(3) - 1) / 2 * width[thin])
-    middle = (lower.alpha_high[thin] + upper.alpha_low[thin]) / 2
-    found[:, thin] = middle, z_2[thin] / beyond, z_1[thin] * beyond
+    if thin.size:
+        found[:, thin] = _thin_loop(law.take(thin), lower.pick(thin), upper.pick(thin))
 
-    left = np.flatnonzero((width >= _THIN) & np.isfinite(z_1) & np.isinf(upper.z_high))
+    left = np.flatnonzero((width >= _THIN) & np.isfinite(upper.z_low) & np.isinf(upper.z_high))
     law, lower, upper = law.take(left), lower.pick(left), upper.pick(left)
     z_from, z_to = _guess_ends(lower, upper)
     for _ in range(_QUICK_STEPS):
@@ -93,8 +92,25 @@ def _single_loop(law: Law, lower: Branches, upper: Branches) -> Floats:
     return found
 
 
+def _thin_loop(law: Law, lower: Branches, upper: Branches) -> Floats:
+    """By equal areas, which need no Φ: 1/α_G is the mean of 1/α over ln z, weighted by q²."""
+    nodes = (1 + np.array([[-1], [-np.sqrt(3 / 7)], [0], [np.sqrt(3 / 7)], [1]])) / 2
+    weights = np.array([9, 49, 64, 49, 9])  # Lobatto's rule, whose nodes include the ends
+    turns = np.log([lower.z_high, upper.z_low])
+    width = turns[1] - turns[0]
+    ends = turns + np.array([[-1], [1]]) * width * (np.sqrt(3) - 1) / 2  # exact for a cubic
+    tiled = law.take(np.tile(np.arange(law.size), nodes.size))
+    for _ in range(3):
+        z = np.exp(ends[0] + nodes * (ends[1] - ends[0]))
+        along, margin = (array.reshape(z.shape) for array in tiled.curve(z.ravel())[:2])
+        q2 = np.square(z / (1 + z))
+        alpha = (weights @ q2) / (weights @ (q2 / along))
+        ends += np.where(width > _CUBIC, (alpha / along - 1) / margin, 0)[[0, -1]]
+    return np.array([np.clip(alpha, upper.alpha_low, lower.alpha_high), *np.exp(ends)])
+
+
 def _guess_ends(lower: Branches, upper: Branches) -> tuple[Floats, Floats]:
-    """Exact for a thin loop, and near enough for a wide one."""
+    """Those of a cubic, bent to suit wide loops."""
     z_2, z_1 = lower.z_high, upper.z_low
     width = 2 * (z_1 - z_2) / (z_1 + z_2)
     beyond = width * (np.sqrt(3) - 1) / 2

@@ -1,6 +1,7 @@
 """Roots of many functions at once, one function a row."""
 
 from collections.abc import Callable
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ Function = Callable[[Ints, Floats], Floats]
 """Maps rows and one abscissa for each to the values there."""
 
 _STEPS = 200
-_ZOOMS = 13  # each narrows a dip fourfold; after these, its depth is rounding error
+_ZOOMS = 26  # after so many halvings, a dip's depth is rounding error
 
 
 class Brackets(NamedTuple):
@@ -95,27 +96,23 @@ def bracket_all(function: Function, nodes: Floats, values: Floats) -> Brackets:
     """
     columns = values.shape[1]
     f = values.reshape(-1)
+
+    def around(at: Ints, *steps: Ints | int) -> Brackets:
+        row, column = np.divmod(at, columns)
+        return Brackets(row, *chain(*((nodes[row, column + i], f.take(at + i)) for i in steps)))
+
     negative = f < 0
     change = np.append(negative[1:] != negative[:-1], False)
     change[columns - 1 :: columns] = False
     at = np.flatnonzero(change)
-    row, column = np.divmod(at, columns)
-    third = np.where(column > 0, -1, 2)
-    found = Brackets(
-        row,
-        *(nodes[row, column], f[at]),
-        *(nodes[row, column + 1], f[at + 1]),
-        *(nodes[row, column + third], f[at + third]),
-    )
+    found = around(at, 0, 1, np.where(at % columns, -1, 2))
 
     sinking = (f[1:] < f[:-1]) != negative[1:]
     turning = sinking[:-1] > (sinking[1:] | change[:-2] | change[1:-1])
     turning[columns - 2 :: columns] = turning[columns - 1 :: columns] = False
     at = np.flatnonzero(turning) + 1
-    at = at[_may_hide_roots(*(np.abs(f[at + i]) for i in (-1, 0, 1)))]
-    row, column = np.divmod(at, columns)
-    ends = (nodes[row, column - 1], f[at - 1], nodes[row, column + 1], f[at + 1])
-    hidden = _search_dips(function, row, *ends)
+    at = at[_may_hide_roots(*(np.abs(f.take(at + i)) for i in (-1, 0, 1)))]
+    hidden = _search_dips(function, around(at, -1, 1, 0))
     if not hidden:
         return found
     found = Brackets(*map(np.concatenate, zip(found, *hidden, strict=True)))
@@ -128,24 +125,24 @@ def _may_hide_roots(left: Floats, middle: Floats, right: Floats) -> Bools:
     return (middle < left) & (middle <= right) & (2.5 * middle < left + right)
 
 
-def _search_dips(
-    function: Function, row: Ints, x1: Floats, f1: Floats, x2: Floats, f2: Floats
-) -> list[Brackets]:
-    """Zoom in on each dip until it crosses zero or clearly does not."""
+def _search_dips(function: Function, dips: Brackets) -> list[Brackets]:
+    """Halve each dip, whose third point is its lowest, until it crosses zero or clearly does not."""
     found = []
     for _ in range(_ZOOMS):
+        row, x1, f1, x2, f2, x0, f0 = dips
         if not row.size:
             break
-        x = np.linspace(x1, x2, 9)
-        f = np.vstack([f1, function(np.tile(row, 7), x[1:-1].ravel()).reshape(7, -1), f2])
+        x = np.array([x1, (x1 + x0) / 2, x0, (x0 + x2) / 2, x2])
+        left, right = function(np.tile(row, 2), x[1::2].ravel()).reshape(2, -1)
+        f = np.array([f1, left, f0, right, f2])
         height = np.where(f1 < 0, -f, f)
-        best, each = height[1:-1].argmin(axis=0) + 1, np.arange(row.size)
-        x0, f0 = x[best, each], f[best, each]
+        lowest = height[1:-1].argmin(axis=0) + 1 + np.array([[-1], [0], [1]])
+        near_x, near_f, near = (np.take_along_axis(a, lowest, axis=0) for a in (x, f, height))
+        x0, f0 = near_x[1], near_f[1]
         crossed = (f0 < 0) != (f1 < 0)
         if crossed.any():
             found.append(Brackets(row, x1, f1, x0, f0, x2, f2).take(crossed))
             found.append(Brackets(row, x0, f0, x2, f2, x1, f1).take(crossed))
-        going = ~crossed & _may_hide_roots(*(height[best + i, each] for i in (-1, 0, 1)))
-        row, best, each = each_at(going, row, best, each)
-        x1, f1, x2, f2 = x[best - 1, each], f[best - 1, each], x[best + 1, each], f[best + 1, each]
+        dips = Brackets(row, near_x[0], near_f[0], near_x[2], near_f[2], x0, f0)
+        dips = dips.take(~crossed & _may_hide_roots(*near))
     return found

@@ -34,9 +34,7 @@ class TwoCluster(Mixture):
 
     def __init__(self, rho: ArrayLike, sigma: ArrayLike) -> None:
         rho, sigma = np.broadcast_arrays(as_floats("rho", rho), as_floats("sigma", sigma))
-        rule = f"0, or from {MIN_LENGTH:g} to {MAX_LENGTH:g}"
-        for name, x in (("|rho|", np.abs(rho)), ("sigma", sigma)):
-            require(name, x, (x == 0) | ((x >= MIN_LENGTH) & (x <= MAX_LENGTH)), rule)
+        check_clusters(rho, sigma)
         self._a, self._c = np.asarray(rho * rho), np.asarray(sigma * sigma)
         self.excess = np.asarray(self._a + self._c - 1)
         near = np.abs(self.excess) < 0.01
@@ -76,15 +74,16 @@ class TwoCluster(Mixture):
 
     def _h(self, gamma: Floats) -> tuple[Floats, Floats]:
         """h and γh′."""
-        big_h, big_slope = h_and_slope(gamma)
-        b = self._a - self.excess
-        shrink = 1 / (1 + gamma)
-        onset = self.excess * self.excess * shrink
-        far = self._a * self._a / gamma
-        weight = far + b * b
-        falling = onset * (1 - big_h)
-        rise = gamma * (big_slope * (weight - onset) - falling * shrink) - far * big_h
-        return falling + weight * big_h, rise
+        big_h, rise = h_and_slope(gamma)
+        stretch = 1 + gamma
+        onset, far = np.square(self.excess) / stretch, np.square(self._a) / gamma
+        weight = np.square(self._a - self.excess) + far
+        falling = (1 - big_h) * onset
+        rise *= weight - onset
+        rise -= falling / stretch
+        rise *= gamma
+        rise -= far * big_h
+        return weight * big_h + falling, rise
 
     def _information(self, odds: Floats, gamma: Floats) -> Floats:
         """E_p[ln X]: that of the Gaussian with variance 1 + qΔ, plus κ."""
@@ -117,6 +116,14 @@ class TwoCluster(Mixture):
             nodes[narrow] /= _NARROW * ratio[narrow, None]
             values[narrow] = self.take(narrow)._slope_on(nodes[narrow])
         return nodes, values
+
+
+def check_clusters(rho: Floats, sigma: Floats) -> None:
+    """Refuse lengths that double precision cannot follow."""
+    size, rule = np.abs(rho), f"0, or from {MIN_LENGTH:g} to {MAX_LENGTH:g}"
+    wide = sigma >= MIN_LENGTH  # then any ρ that is too small to square is as good as 0
+    require("sigma", sigma, (wide | (sigma == 0)) & (sigma <= MAX_LENGTH), rule)
+    require("|rho|", size, (wide | (size == 0) | (size >= MIN_LENGTH)) & (size <= MAX_LENGTH), rule)
 
 
 @cache

@@ -68,9 +68,11 @@ def test_closed_form_equals_the_general_mixture(rho, sigma):
 
 @given(decades(-1.5, -0.5), st.floats(-1.2, 1.2))
 def test_they_are_equal_where_the_bands_pinch(rho, offset):
-    sigma = np.sqrt(1 - rho**2 + round(offset, 1) * rho**4)
+    sigma = np.sqrt(1 - rho**2 + (round(offset, 1) + 0.03) * rho**4)
     general = thresholds(Mixture([1, 1], [-rho, rho], [sigma, sigma]))
-    assert_thresholds(thresholds(TwoCluster(rho, sigma)), vars(general))
+    found = thresholds(TwoCluster(rho, sigma))
+    assert found.phase == general.phase
+    assert_thresholds(found, vars(general))
 
 
 def test_every_scale_converges_in_order():
@@ -115,6 +117,16 @@ def test_the_phase_changes_across_each_line():
     rho = np.array([getattr(lines, name) for name in order])
     below, above = (thresholds(TwoCluster(rho * (1 + d), sigma)).phase.T for d in (-1e-9, 1e-9))
     assert (below == [0, 1, 2, 3, 2]).all() and (above == [1, 2, 3, 2, 1]).all()
+
+
+@pytest.mark.parametrize("depth", [1e-8, 3e-7, 1e-6, 3e-6, 1e-4, 1e-3])
+def test_thin_loops_keep_their_accuracy(depth):
+    sigma = np.linspace(0.05, 0.97, 24)
+    critical = boundaries(sigma).critical_upper
+    rho = critical - depth * (critical - np.sqrt(1 - sigma**2))
+    general = thresholds(Mixture([1, 1], [-rho, rho], [sigma, sigma]))
+    assert np.isfinite(general.r_g).all()
+    assert_thresholds(thresholds(TwoCluster(rho, sigma)), vars(general))
 
 
 def test_the_lines_meet_at_both_ends():
