@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: fig6 test lint bench mnist clean
+.PHONY: fig6 test lint bench mnist figures clean
 
 fig6: .venv/installed
 	$(BIN)/phasediag sweep configs/fig6.yaml
@@ -22,6 +22,9 @@ bench: .venv/installed-dev
 mnist: .venv/installed-dev
 	$(BIN)/python -m benchmarks.mnist
 
+figures: .venv/installed-dev
+	PATH="$(CURDIR)/$(BIN):$$PATH" bash docs/figures/redraw.sh
+
 clean:
 	rm -rf .venv
 
@@ -30,8 +33,10 @@ $(BIN)/pip:
 
 .venv/installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
+	$(BIN)/python -m compileall -q phasediag
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m compileall -q phasediag
 	touch $@ .venv/installed

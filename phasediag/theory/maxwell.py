@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phasediag.arrays import Floats, Ints
+from phasediag.arrays import Bools, Floats, Ints
 from phasediag.theory.branches import STEP_TOLERANCE, Branches, first_guess, invert, newton_step
 from phasediag.theory.laws import Curve, Law
 from phasediag.theory.roots import Brackets, solve
@@ -55,14 +55,11 @@ def bayes_jumps(law: Law, branches: Branches) -> tuple[Crossing, Ints]:
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
 def _single_loop(law: Law, lower: Branches, upper: Branches) -> Floats:
-    """Newton's method on α and both z at once. It is quick, and gives NaN if it strays."""
+    """Newton's method on α and both z at once: quick, but NaN where it strays or cannot serve."""
     found = np.full((3, law.size), np.nan)
-    width = np.log(upper.z_low / lower.z_high)
-    thin = np.flatnonzero(width < _THIN)
-    if thin.size:
-        found[:, thin] = _thin_loop(law.take(thin), lower.pick(thin), upper.pick(thin))
-
-    left = np.flatnonzero((width >= _THIN) & np.isfinite(upper.z_low) & np.isinf(upper.z_high))
+    left = np.flatnonzero(
+        ~_is_thin(lower, upper) & np.isfinite(upper.z_low) & np.isinf(upper.z_high)
+    )
     law, lower, upper = law.take(left), lower.pick(left), upper.pick(left)
     z_from, z_to = _guess_ends(lower, upper)
     for _ in range(_QUICK_STEPS):
@@ -90,6 +87,10 @@ def _single_loop(law: Law, lower: Branches, upper: Branches) -> Floats:
             left, z_from, z_to = left[keep], z_from[keep], z_to[keep]
     found[2, found[2] == law.max_odds] = np.inf
     return found
+
+
+def _is_thin(lower: Branches, upper: Branches) -> Bools:
+    return upper.z_low < np.exp(_THIN) * lower.z_high
 
 
 def _thin_loop(law: Law, lower: Branches, upper: Branches) -> Floats:
@@ -146,7 +147,10 @@ def _crossing(law: Law, lower: Branches, upper: Branches) -> Crossing:
     """The sure way, for any two branches: bracket α, and solve both branches at each trial."""
     found = np.full((3, law.size), np.inf)
     low, high = upper.alpha_low, np.minimum(lower.alpha_high, upper.alpha_high)
-    row = np.flatnonzero(low <= high)
+    thin = np.flatnonzero(_is_thin(lower, upper))
+    if thin.size:
+        found[:, thin] = _thin_loop(law.take(thin), lower.pick(thin), upper.pick(thin))
+    row = np.flatnonzero((low <= high) & ~_is_thin(lower, upper))
     if not row.size:
         return Crossing(*found)
 
