@@ -1,4 +1,4 @@
-"""Each command that draws, beside a process in which matplotlib draws the same figure, ready made."""
+"""Each command that draws, beside a process in which matplotlib draws that figure, ready made."""
 
 import json
 import pickle

@@ -4,8 +4,8 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
-from phasediag.studies.failures import unless_converged
 from phasediag.studies.laws import LAWS, SIGMA, law_family
+from phasediag.studies.solved import as_outputs
 from phasediag.sweep.study import Block, Output, Study
 from phasediag.theory.boundaries import boundaries
 
@@ -43,5 +43,5 @@ def _check(block: Block) -> None:
 
 
 def _compute(block: Block) -> dict[str, Array]:
-    lines = vars(boundaries(block["sigma"]))
-    return lines | unless_converged(np.isfinite(sum(lines.values())) | (block["sigma"] > 1))
+    lines = boundaries(block["sigma"])
+    return as_outputs(lines, OUTPUTS, np.isfinite(sum(vars(lines).values())) | (block["sigma"] > 1))

@@ -1,8 +1,8 @@
 """`study: curves`: the four learning curves against α."""
 
 from phasediag.arrays import Array
-from phasediag.studies.failures import unless_converged
 from phasediag.studies.laws import law_family
+from phasediag.studies.solved import as_outputs
 from phasediag.sweep.study import Block, Number, Output, Study
 from phasediag.theory.curves import curves_of
 
@@ -30,14 +30,6 @@ def build(law: object) -> Study:
     def compute(block: Block) -> dict[str, Array]:
         first, which = family.distinct(block)
         found = curves_of(family.at(block).take(first), which, block["alpha"])
-        values = {output.name: getattr(found, output.name) for output in OUTPUTS}
-        return values | unless_converged(found.converged)
+        return as_outputs(found, OUTPUTS, found.converged)
 
-    return Study(
-        family.beside((ALPHA,), OUTPUTS),
-        OUTPUTS,
-        compute,
-        block_points=131_072 if family.closed_form else 2048,
-        prefer="threads" if family.closed_form else "processes",
-        check=family.check,
-    )
+    return family.study((ALPHA,), OUTPUTS, compute, points_a_law=8)

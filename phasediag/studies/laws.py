@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from phasediag.arrays import Ints
+from phasediag.arrays import Array, Ints
 from phasediag.errors import InputError, unknown
 from phasediag.sweep.names import canonical
-from phasediag.sweep.study import Block, Number, Output, Parameter
+from phasediag.sweep.study import Block, Number, Output, Parameter, Study
 from phasediag.theory.checks import BadValue
 from phasediag.theory.laws import Law
 from phasediag.theory.mixture import Mixture, check_lengths
@@ -56,15 +56,26 @@ class Family:
             place = f"at {point}, " if point else ""
             raise InputError(f"law: {place}{error} Change the law or the grid.") from None
 
-    def beside(
-        self, own: tuple[Parameter, ...], outputs: tuple[Output, ...]
-    ) -> tuple[Parameter, ...]:
-        """The law's parameters and then a study's own, whose names must differ."""
-        taken = {"seed", "trial", "point", "status", *(item.name for item in (*own, *outputs))}
-        for parameter in self.parameters:
-            if parameter.name in taken:
-                raise InputError(f"the study already uses the name '{parameter.name}'. Rename it.")
-        return (*self.parameters, *own)
+    def study(
+        self,
+        own: tuple[Parameter, ...],
+        outputs: tuple[Output, ...],
+        compute: Callable[[Block], Mapping[str, Array]],
+        points_a_law: int = 1,
+    ) -> Study:
+        """A study over the law's parameters and its own, in blocks that suit the law's speed."""
+        for name in {p.name for p in self.parameters} & {p.name for p in own}:
+            raise InputError(f"the study already has a parameter '{name}'. Rename the law's.")
+        return Study(
+            (*self.parameters, *own),
+            outputs,
+            compute,
+            block_points=TwoCluster.batch_size
+            if self.closed_form
+            else points_a_law * Law.batch_size,
+            prefer="threads" if self.closed_form else "processes",
+            check=self.check,
+        )
 
 
 LAWS = {

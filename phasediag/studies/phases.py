@@ -1,8 +1,8 @@
 """`study: phases`: the phase and thresholds at each point."""
 
 from phasediag.arrays import Array
-from phasediag.studies.failures import unless_converged
 from phasediag.studies.laws import law_family
+from phasediag.studies.solved import as_outputs
 from phasediag.sweep.study import Block, Output, Study
 from phasediag.theory.thresholds import Phase, thresholds
 
@@ -40,14 +40,6 @@ def build(law: object) -> Study:
 
     def compute(block: Block) -> dict[str, Array]:
         found = thresholds(family.at(block))
-        values = {output.name: getattr(found, output.name) for output in OUTPUTS}
-        return values | unless_converged(found.converged)
+        return as_outputs(found, OUTPUTS, found.converged)
 
-    return Study(
-        family.beside((), OUTPUTS),
-        OUTPUTS,
-        compute,
-        block_points=131_072 if family.closed_form else 256,
-        prefer="threads" if family.closed_form else "processes",
-        check=family.check,
-    )
+    return family.study((), OUTPUTS, compute)

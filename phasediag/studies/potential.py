@@ -9,8 +9,8 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.studies.curves import ALPHA
-from phasediag.studies.failures import unless_converged
 from phasediag.studies.laws import law_family
+from phasediag.studies.solved import as_outputs
 from phasediag.sweep.study import Block, Choice, Number, Output, Study
 from phasediag.theory.laws import Law
 from phasediag.theory.potentials import (
@@ -19,7 +19,7 @@ from phasediag.theory.potentials import (
     hebb_potential,
     quadratic_potential,
 )
-from phasediag.theory.saddle import solve_potential
+from phasediag.theory.saddle import PotentialSolution, solve_potential
 
 TEMPLATE = """\
 # The overlap that minimising one potential reaches, against alpha = P/N: Fig. 4 of the paper.
@@ -62,16 +62,14 @@ def build(law: object) -> Study:
     def compute(block: Block) -> dict[str, Array]:
         laws = family.at(block)
         first, which = family.distinct(block, "potential", "design_r")
-        values = {output.name: np.empty(which.size) for output in OUTPUTS}
-        converged = np.empty(which.size, dtype=bool)
+        values = np.empty((4, which.size))
         for group, point in enumerate(first):
             one, members = laws.take(np.array([point])), which == group
             potential = POTENTIALS[block["potential"][point]](one, block["design_r"][point])
             found = solve_potential(one, potential, block["alpha"][members])
-            converged[members] = found.converged
-            for name, value in values.items():
-                value[members] = getattr(found, name)
-        return values | unless_converged(converged)
+            values[:, members] = found.overlap, found.stability, found.energy, found.c
+        whole = PotentialSolution(*values)
+        return as_outputs(whole, OUTPUTS, whole.converged)
 
-    parameters = family.beside(PARAMETERS, OUTPUTS)
-    return Study(parameters, OUTPUTS, compute, block_points=32, prefer="processes", check=check)
+    study = family.study(PARAMETERS, OUTPUTS, compute)
+    return replace(study, block_points=32, prefer="processes", check=check)

@@ -75,10 +75,9 @@ def build(law: object) -> Study:
         columns = zip(*map(one_trial, points), strict=True)
         return {o.name: np.array(c, o.dtype) for o, c in zip(OUTPUTS, columns, strict=True)}
 
-    return Study(
-        family.beside(PARAMETERS, OUTPUTS),
-        OUTPUTS,
-        compute,
+    study = family.study(PARAMETERS, OUTPUTS, compute)
+    return replace(
+        study,
         block_points=1,
         prefer="processes",
         random=True,

@@ -48,6 +48,7 @@ class Law(ABC):
 
     _batched: ClassVar[tuple[str, ...]] = ("mean", "excess")  # attributes that end in batch axes
     max_odds: ClassVar[float] = 1e15  # beyond this, R is 1
+    batch_size: ClassVar[int] = 256  # laws whose thresholds are best found together
     _margin_noise: ClassVar[float] = 1e-11
 
     @abstractmethod

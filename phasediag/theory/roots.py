@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phasediag.arrays import Bools, Floats, Ints, each_at
+from phasediag.arrays import Array, Bools, Floats, Ints, each_at
 
 Function = Callable[[Ints, Floats], Floats]
 """Maps rows and one abscissa for each to the values there."""
@@ -97,7 +97,7 @@ def bracket_all(function: Function, nodes: Floats, values: Floats) -> Brackets:
     columns = values.shape[1]
     f = values.reshape(-1)
 
-    def around(at: Ints, *steps: Ints | int) -> Brackets:
+    def around(at: Ints, *steps: Array | int) -> Brackets:
         row, column = np.divmod(at, columns)
         return Brackets(row, *chain(*((nodes[row, column + i], f.take(at + i)) for i in steps)))
 
@@ -126,7 +126,7 @@ def _may_hide_roots(left: Floats, middle: Floats, right: Floats) -> Bools:
 
 
 def _search_dips(function: Function, dips: Brackets) -> list[Brackets]:
-    """Halve each dip, whose third point is its lowest, until it crosses zero or clearly does not."""
+    """Halve each dip, whose third point is lowest, until it crosses zero or clearly does not."""
     found = []
     for _ in range(_ZOOMS):
         row, x1, f1, x2, f2, x0, f0 = dips

@@ -31,7 +31,10 @@ class PotentialSolution:
     energy: Floats
     """Eq. 15."""
     c: Floats
-    converged: Bools
+
+    @property
+    def converged(self) -> Bools:
+        return ~np.isnan(self.overlap + self.energy)
 
 
 def solve_potential(law: Law, potential: Potential, alpha: ArrayLike) -> PotentialSolution:
@@ -55,8 +58,7 @@ def solve_potential(law: Law, potential: Potential, alpha: ArrayLike) -> Potenti
     best = best[solved[best] & ~lost[which[best]]]
     found = np.full((4, alphas.size), np.nan)
     found[:, which[best]] = np.array([overlap, stability, energy, c])[:, best]
-    overlap, stability, energy, c = found.reshape(4, *alphas.shape)
-    return PotentialSolution(overlap, stability, energy, c, ~np.isnan(overlap + energy))
+    return PotentialSolution(*found.reshape(4, *alphas.shape))
 
 
 def _minima(averages: Averages, alpha: Floats) -> tuple[Ints, Floats, Floats, Bools]:

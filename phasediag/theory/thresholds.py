@@ -42,7 +42,17 @@ class Thresholds:
 
 def thresholds(law: Law) -> Thresholds:
     """The phase and thresholds of each law in a batch."""
-    shape, law = law.shape, law.flat()
+    flat, step = law.flat(), law.batch_size
+    if law.size <= step:
+        fields = _fields(flat)
+    else:
+        chunks = np.split(np.arange(law.size), range(step, law.size, step))
+        parts = zip(*(_fields(flat.take(chunk)) for chunk in chunks), strict=True)
+        fields = list(map(np.concatenate, parts))
+    return Thresholds(*(field.reshape(law.shape)[()] for field in fields))
+
+
+def _fields(law: Law) -> list[Array]:
     where, branches, failed = find_loops(law)
     jump, _ = bayes_jumps(law.take(where), branches)
 
@@ -70,5 +80,4 @@ def thresholds(law: Law) -> Thresholds:
     converged = np.ones(law.size, dtype=bool)
     converged[where] = np.isfinite(jump.alpha[0] + to_overlap(jump.z_to[0]))
     converged[failed] = False
-    fields: list[Array] = [phase, law.alpha_c, *values, converged]
-    return Thresholds(*(field.reshape(shape)[()] for field in fields))
+    return [phase, law.alpha_c, *values, converged]

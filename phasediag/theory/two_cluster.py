@@ -31,6 +31,7 @@ class TwoCluster(Mixture):
 
     _batched = ("_a", "_c", "excess")
     max_odds = 1e150
+    batch_size = 131_072
 
     def __init__(self, rho: ArrayLike, sigma: ArrayLike) -> None:
         rho, sigma = np.broadcast_arrays(as_floats("rho", rho), as_floats("sigma", sigma))
