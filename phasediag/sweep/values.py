@@ -35,7 +35,8 @@ def keyed(value: Any, kind: str, known: Collection[str], example: str) -> dict[s
         if ":" in key or "=" in key:
             raise InputError(f"cannot read '{key}'. Write `name: value`, with a space.")
         if key not in known:
-            raise unknown(kind, key, known)
+            other = " For others, change `study` or `law`." * (kind == "parameter")
+            raise InputError(f"{unknown(kind, key, known)}{other}")
     return value
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from phasediag.arrays import Array, Bools, Floats, Ints, each_at
+from phasediag.arrays import Bools, Floats, Ints, each_at
 
 Function = Callable[[Ints, Floats], Floats]
 """Maps rows and one abscissa for each to the values there."""
@@ -97,7 +97,7 @@ def bracket_all(function: Function, nodes: Floats, values: Floats) -> Brackets:
     columns = values.shape[1]
     f = values.reshape(-1)
 
-    def around(at: Ints, *steps: Array | int) -> Brackets:
+    def around(at: Ints, *steps: Any) -> Brackets:
         row, column = np.divmod(at, columns)
         return Brackets(row, *chain(*((nodes[row, column + i], f.take(at + i)) for i in steps)))
 
