@@ -56,7 +56,7 @@ def trial_rows(n):
     )
     yield Row(f"a trial, N = {n:,}: start", mine, "scikit-learn's PCA", floor)
     for what, estimator in (
-        (f"a trial, N = {n:,}: iteration", lambda: iterate(patterns, LAW, state)),
+        (f"a trial, N = {n:,}: iteration", lambda: iterate(patterns, LAW, state)[0]),
         (f"`pca`, N = {n:,}", lambda: pd.pca(patterns)),
         (
             f"`minimize_optimal`, N = {n:,}",

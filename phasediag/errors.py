@@ -1,6 +1,7 @@
 """Errors that reach the user as one message, with the cause and the remedy."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 
 class PhasediagError(Exception):
@@ -29,3 +30,11 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     near = get_close_matches(str(name), known, n=1)
     hint = f"Did you mean '{near[0]}'? " if near else ""
     return InputError(f"unknown {kind} '{name}'. {hint}Use one of: {', '.join(known)}.")
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """Write a whole file that a user named, or say why it cannot be written."""
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Choose another path.") from None

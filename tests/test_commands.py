@@ -103,6 +103,7 @@ def test_a_mixture_with_arithmetic_entries(command):
         ("{weights: [w], means: [mu], sigmas: [1]}", "mu"),
         ("{weights: [w], means: [alpha_c], sigmas: [1]}", "alpha_c"),
         ("{weights: [w], means: [seed], sigmas: [1]}", "seed"),
+        ("{weights: [w], means: [-lambda], sigmas: [1]}", "reserved word 'lambda'"),
         ("{weights: [w], mean: [0], sigmas: [1]}", "Did you mean 'means'"),
         ("{weights: [w], means: [\"open('f', 'w')\"], sigmas: [1]}", "is not arithmetic"),
         ("{weights: [w], means: [w.real], sigmas: [1]}", "is not arithmetic"),

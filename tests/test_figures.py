@@ -14,6 +14,7 @@ from phasediag import (
     Mixture,
     Perceptron,
     TwoCluster,
+    learning_curves,
     plot_curve,
     plot_result,
     run_sweep,
@@ -21,7 +22,10 @@ from phasediag import (
     thresholds,
 )
 from phasediag.figures.paper import FIGURES
-from phasediag.plot.maps import MISSING, PHASES
+from phasediag.plot.regions import (
+    MISSING,
+    PHASES,
+)
 from phasediag.theory.stretches import stretches
 
 
@@ -155,6 +159,21 @@ def test_the_modern_view_has_its_three_regions(results):
     assert_allclose(colours, [to_rgb(c) for c in ("#d4d4d4", "#f7d58f", "#e9f4fb")], atol=0.01)
 
 
+def test_the_hard_range_of_a_second_loop_is_drawn():
+    means = ["-a - 0.2", "-a + 0.2", "a - 0.2", "a + 0.2"]
+    law = {"weights": [1] * 4, "means": means, "sigmas": [0.02] * 4}
+    result = run_sweep({"law": law, "grid": {"a": span(1.5, 1.6, 11)}}, workers=1, quiet=True)
+    curves = learning_curves(Mixture([1] * 4, [-1.73, -1.33, 1.33, 1.73], [0.02] * 4), 1.6)
+    assert curves.r_amp < curves.r_bayes and result["alpha_2"][3] < 1.6
+    assert_allclose(colour_at(plot_result(result), 1.53, 1.6), to_rgb("#f7d58f"), atol=0.01)
+
+
+def test_lines_say_what_they_measure_and_what_is_infinite(results):
+    figure = plot_result(results / "plane.h5", at={"sigma": 0.8}, show=["alpha_c", "alpha_g"])
+    assert figure.axes[0].get_ylabel().startswith("patterns per dimension")
+    assert "infinite" in texts(figure)
+
+
 def test_simulation_points_are_means_with_standard_errors(results):
     figure = plot_result(results / "points.h5", at={"estimator": "pca", "n": 40})
     with h5py.File(results / "points.h5") as file:
@@ -234,6 +253,9 @@ def test_paper_writes_eight_figures(command):
         ("plane.h5 --at width=1", "unknown axis"),
         ("plane.h5 --at sigma=0.5 --at rho=1", "one point"),
         ("plane.h5 --show r_1 --show r_g", "one output"),
+        ("cut.h5 --show phase --show r_g", "a figure to itself"),
+        ("plane.h5 --at rho=1 --at rho=2", "twice"),
+        ("cut.h5 --at sigma=0.4", "nearest value is 0.5"),
         ("plane.h5 -o plane.jpg", ".png, .pdf or .svg"),
         ("plane.h5 cut.h5", "Plot the others apart"),
         ("cut.h5 lines.h5", "those two axes"),

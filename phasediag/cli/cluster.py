@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from phasediag.cli.output import echo_json
-from phasediag.errors import InputError, PhasediagError
+from phasediag.errors import InputError, PhasediagError, write_file
 
 if TYPE_CHECKING:
     from phasediag.kmeans.sdp import SDPSolution
@@ -56,7 +56,7 @@ def cluster(
     else:
         click.echo(_summary(result))
     if output:
-        _write_labels(output, solution)
+        write_file(output, "".join(f"{label}\n" for label in ["label", *solution.labels]).encode())
     if plot:
         from phasediag.plot.denoising import denoising_figure
         from phasediag.plot.style import save_figure
@@ -138,10 +138,3 @@ def _summary(result: dict[str, Any]) -> str:
     if "misclassified" in result:
         lines["misclassified"] = f"{result['misclassified']:.1%}"
     return "\n".join(f"{name:<16}{text}" for name, text in lines.items())
-
-
-def _write_labels(path: Path, solution: "SDPSolution") -> None:
-    try:
-        path.write_text("".join(f"{label}\n" for label in ["label", *solution.labels]))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Choose another path.") from None

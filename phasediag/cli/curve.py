@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING
 import click
 
 from phasediag.cli.output import echo_json
-from phasediag.errors import InputError, PhasediagError
+from phasediag.errors import InputError, PhasediagError, write_file
 
 if TYPE_CHECKING:
     from phasediag.theory.laws import Law
-
-_ROWS = 500
 
 
 @click.command()
@@ -103,26 +101,12 @@ def _read_law(
 
 
 def _write(law: "Law", alpha_max: float | None, title: str, path: Path) -> None:
-    import numpy as np
+    if path.suffix.lower() == ".csv":
+        from phasediag.studies.curves import curve_table
 
-    from phasediag.studies.curves import OUTPUTS
-    from phasediag.theory.curves import learning_curves
-    from phasediag.theory.stretches import telling_alpha
-
-    if path.suffix.lower() != ".csv":
+        write_file(path, curve_table(law, alpha_max).encode())
+    else:
         from phasediag.figures.curve import plot_curve
         from phasediag.plot.style import save_figure
 
         save_figure(plot_curve(law, alpha_max, title), path)
-        return
-    steps = np.linspace(0, alpha_max or telling_alpha(law), _ROWS + 1)
-    alpha = np.array([float(f"{value:.12g}") for value in steps])
-    curves = learning_curves(law, alpha)
-    if not curves.converged.all():
-        raise PhasediagError("the solver did not converge for this law.")
-    columns = {"alpha": alpha} | {each.name: getattr(curves, each.name) for each in OUTPUTS}
-    rows = [columns, *np.column_stack(list(columns.values())).tolist()]
-    try:
-        path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Choose another path.") from None

@@ -50,6 +50,8 @@ def plot(
         name, equals, held[name] = setting.partition("=")
         if not equals:
             raise InputError(f"--at {setting} has no value. Write it as in --at sigma=0.5.")
+    if len(held) < len(at):
+        raise InputError("--at names an axis twice. Give it one value, or none to draw them all.")
     if not files:
         files = (newest_result(Path()),)
         click.echo(f"Drawing {files[0]}, the newest result here.", err=True)

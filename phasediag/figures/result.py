@@ -8,13 +8,16 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from phasediag.errors import InputError, unknown
-from phasediag.plot.hardness import draw_hardness
+from phasediag.figures.hardness import plot_hardness
 from phasediag.plot.lines import draw_lines
-from phasediag.plot.maps import draw_map, upright, with_missing
+from phasediag.plot.maps import draw_map, upright
 from phasediag.plot.phase_diagram import Lines, draw_phase_diagram, overlay_lines
+from phasediag.plot.regions import (
+    with_missing,
+)
 from phasediag.plot.scatter import draw_scatter
 from phasediag.plot.view import Axis, View, select
-from phasediag.studies.laws import RHO
+from phasediag.studies.laws import LAWS, law_family
 from phasediag.sweep.names import canonical
 from phasediag.sweep.results import Result, open_result
 
@@ -32,6 +35,8 @@ def plot_result(
 
     `show` names the outputs to draw, and `at` holds axes at one value.
     """
+    if not results:
+        raise InputError("there is nothing to draw. Give a result, or its path.")
     with ExitStack() as stack:
         opened = [
             r if isinstance(r, Result) else stack.enter_context(open_result(r)) for r in results
@@ -67,6 +72,8 @@ def _draw(view: View, names: list[str], lines: Lines) -> Figure:
             "the lines lie in the (rho, sigma) plane of the two-cluster law. "
             "Give a result with those two axes."
         )
+    if len(names) > 1 and any(view.result.outputs[name].flags for name in names):
+        raise InputError("an output of named values needs a figure to itself. Give one --show.")
     if plane is None:
         return _along_one_axis(view, names, name)
     if len(names) > 1:
@@ -96,7 +103,7 @@ def _plane(view: View, name: str) -> tuple[Axis, Axis] | None:
 
 
 def _is_paper_plane(view: View, across: Axis, up: Axis) -> bool:
-    two_cluster = view.result.long_names.get("rho") == RHO.long_name
+    two_cluster = law_family(view.result.config.get("law")) is LAWS["two-cluster"]
     return two_cluster and (across.name, up.name) == ("sigma", "rho")
 
 
@@ -128,7 +135,7 @@ def _along_one_axis(view: View, names: list[str], name: str) -> Figure:
     if prod(axis.values.size for axis in rest) > _MAX_LINES:
         raise _too_many(rest)
     if study == "phases" and not names:
-        return draw_hardness(view, x)
+        return plot_hardness(view, x)
     if study == "simulation" and (names or [name]) == ["overlap"] and x.is_numeric:
         from phasediag.figures.simulation import plot_simulation
 

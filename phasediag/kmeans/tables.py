@@ -75,10 +75,10 @@ def _from_text(cells: Cells, labels: str | None, columns: Sequence[str]) -> Tabl
     if not used:
         raise InputError("no column is left for the features. Name them with --columns.")
     points = _numbers(cells, [by_column[j] for j in used], [names[j] for j in used])
-    if not (columns or cells.header) and len(used) > 1 and _counts_rows(points[:, 0]):
+    if not (columns or cells.header) and len(used) > 1 and _counts_rows(points, 0):
         raise InputError(
-            f"column {names[used[0]]} counts the rows, and no header says whether it is an index. "
-            "Name the features with --columns, or add a header."
+            f"column {names[used[0]]} may number the rows, and no header says "
+            "whether it is an index. Name the features with --columns, or add a header."
         )
     classes = None if truth is None else _classes(cells, by_column[truth], names[truth])
     names = [names[j] for j in used]
@@ -117,16 +117,21 @@ def _is_words(column: Sequence[str]) -> bool:
     )
 
 
-def _counts_rows(values: Floats) -> bool:
-    return len(values) >= 6 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+def _counts_rows(points: Floats, j: int) -> bool:
+    """Whether a column could number the rows, even after they were shuffled or some dropped."""
+    ordered = np.sort(points[:, j])
+    if len(ordered) < 6 or ordered[0] < 0 or (ordered % 1).any() or not np.diff(ordered).all():
+        return False
+    is_only_whole = (points % 1 == 0).all(axis=0).sum() == 1
+    return bool(is_only_whole or ordered[-1] <= len(ordered))
 
 
 def _doubts(points: Floats, names: list[str]) -> list[str]:
     doubts = []
-    for name, values in zip(names, points.T, strict=True):
+    for j, name in enumerate(names):
         if _LABEL_NAME.fullmatch(name):
             doubts.append(f"Column {name} is used as a feature. To set it aside: --labels {name}")
-        elif len(names) > 1 and _counts_rows(values):
+        elif len(names) > 1 and _counts_rows(points, j):
             doubts.append(f"Column {name} looks like an index, but is used. See --columns.")
     return doubts
 

@@ -37,3 +37,8 @@ def setting(name: str, value: object) -> str:
 
 def settings(values: Mapping[str, object]) -> str:
     return ", ".join(setting(name, value) for name, value in values.items())
+
+
+def is_overlap(name: str) -> bool:
+    """Whether an output is an R, which may jump and is never drawn on a logarithmic scale."""
+    return name.startswith(("r_", "overlap"))

@@ -10,9 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from phasediag.arrays import Array, Floats
-from phasediag.plot.labels import settings
-from phasediag.plot.maps import MISSING, with_missing
+from phasediag.plot.labels import is_overlap, settings, typeset
 from phasediag.plot.raster import set_up_axis
+from phasediag.plot.regions import (
+    MISSING,
+    with_missing,
+)
 from phasediag.plot.style import COLOURS, DASHES, MARKERS, add_legend, styled_figure
 from phasediag.plot.view import Axis, View
 
@@ -46,6 +49,14 @@ def series(view: View, x: Axis) -> list[Series]:
     ]
 
 
+def broken_at_jumps(x: Array, y: Floats) -> list[Floats]:
+    """A finely sampled line, with a gap at each step that dwarfs its neighbours."""
+    rise = np.pad(np.abs(np.diff(y)), 1)
+    abrupt = (rise[1:-1] > 0.02) & (rise[1:-1] > 4 * np.maximum(rise[:-2], rise[2:]))
+    gaps = np.flatnonzero(abrupt & (x.size > FEW)) + 1
+    return [np.insert(values.astype(float), gaps, np.nan) for values in (x, y)]
+
+
 def mark_missing(axes: Axes, view: View, x: Axis) -> list[Artist]:
     """Ticks along the bottom where a point failed or was not run."""
     state = with_missing(view, np.zeros(view.status.shape[:-1], dtype=np.int8))
@@ -64,7 +75,7 @@ def draw_lines(view: View, names: Sequence[str], x: Axis) -> Figure:
     lines, labels = series(view, x), [view.label(name) for name in names]
     unstable = np.zeros(view.status.shape[:-1], dtype=bool)
     if "stability" in view.result.outputs:
-        unstable = view.mean("stability")[0] > 1 + 1e-6
+        unstable = view.mean("stability")[0].round(5) > 1  # PCA at R = 0 is just marginal
     with styled_figure() as figure:
         axes = figure.add_subplot()
         handles: list[Artist] = []
@@ -79,16 +90,18 @@ def draw_lines(view: View, names: Sequence[str], x: Axis) -> Figure:
                     "marker": MARKERS[k % len(MARKERS)] if line.x.size <= FEW or not joined else "",
                     "label": ", ".join(filter(None, words)),
                 }
-                drawn = _draw(axes, line.x, mean[line.at], error[line.at], unstable[line.at], style)
+                y, spread = mean[line.at], error[line.at]
+                if np.isfinite(spread).any():
+                    axes.vlines(line.x, y - spread, y + spread, color=style["color"], linewidth=0.9)
+                drawn = _draw(axes, line.x, y, unstable[line.at], is_overlap(name), style)
                 handles += [drawn] * any(words)
         if unstable.any():
             handles += axes.plot([], [], ":", color="black", label="unstable (Eq. 16)")
-        if not view.is_overlap(names[0]):
+        handles += _mark_infinite(axes)
+        if not all(map(is_overlap, names)):
             _scale_up(axes)
         set_up_axis(axes, "x", x)
-        axes.set_ylabel(
-            " ".join(w for w in labels[0].split() if all(w in s.split() for s in labels))
-        )
+        axes.set_ylabel(labels[0] if len(names) == 1 else _shared_label(view, names))
         add_legend(figure, handles + mark_missing(axes, view, x), view.title())
     return figure
 
@@ -103,14 +116,35 @@ def _values(axes: Axes, view: View, name: str) -> tuple[Floats, Floats]:
     return np.where(commonest < 0, np.nan, commonest), np.full(commonest.shape, np.nan)
 
 
-def _draw(axes: Axes, x: Array, y: Floats, error: Floats, unstable: Array, style: Any) -> Artist:
-    if np.isfinite(error).any():
-        axes.vlines(x, y - error, y + error, color=style["color"], linewidth=0.9)
-    if unstable.any():
-        axes.plot(
-            x, np.where(unstable, y, np.nan), **style | {"linestyle": ":", "fillstyle": "none"}
-        )
-    return axes.plot(x, np.where(unstable, np.nan, y), **style)[0]
+def _draw(axes: Axes, x: Array, y: Floats, unstable: Array, jumps: bool, style: Any) -> Artist:
+    """The stable part of a line, after any unstable part."""
+    for part in (True, False) if unstable.any() else (False,):
+        shown = np.where(unstable == part, y, np.nan)
+        dotted = {"linestyle": ":", "fillstyle": "none"} if part else {}
+        (line,) = axes.plot(*(broken_at_jumps(x, shown) if jumps else (x, shown)), **style | dotted)
+    return line
+
+
+def _mark_infinite(axes: Axes) -> list[Artist]:
+    """An arrowhead at the top for each value that is off any scale."""
+    handles: list[Artist] = []
+    for line in list(axes.lines):
+        x, y = np.asarray(line.get_xydata()).T
+        if (at := x[y == np.inf]).size:
+            style: Any = {"color": line.get_color(), "transform": axes.get_xaxis_transform()}
+            axes.scatter(at, 0 * at + 0.98, 14, marker="^", **style)
+            axes.update_datalim(np.column_stack([at, at]), updatey=False)
+            handles = handles or [*axes.plot([], [], "^", color="black", label="infinite")]
+    return handles
+
+
+def _shared_label(view: View, names: Sequence[str]) -> str:
+    """What several outputs all measure. The legend names each."""
+    if view.result.config["study"] == "boundaries":
+        return typeset("cluster separation ρ")
+    if all(name.startswith("alpha_") for name in names):
+        return typeset("patterns per dimension α")
+    return "overlap $R$" if all(map(is_overlap, names)) else "value"
 
 
 def _scale_up(axes: Axes) -> None:

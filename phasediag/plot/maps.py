@@ -1,74 +1,29 @@
 """One output over two axes: named regions for flags, and a colour scale for numbers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LogNorm, Normalize, to_rgba_array
+from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
 from phasediag.arrays import Array, Floats
-from phasediag.plot.labels import setting, typeset
+from phasediag.plot.labels import is_overlap, setting
 from phasediag.plot.raster import resample, show_image
-from phasediag.plot.style import COLOURS, PURPLE, VERMILION, add_legend, styled_figure
+from phasediag.plot.regions import (
+    MISSING,
+    as_bytes,
+    draw_regions,
+    flag_legend,
+    swatch,
+    with_missing,
+)
+from phasediag.plot.style import add_legend, styled_figure
 from phasediag.plot.view import Axis, View
-from phasediag.sweep.layout import DONE, FAILED
 
-Legend = Sequence[tuple[str, str]]
-"""The colour and the name of each flag."""
-
-MISSING = ((VERMILION, "failed"), (PURPLE, "not run"))  # they index as -2 and -1
 _NO_VALUE = "#e6e6e6"
-PHASES = {
-    "variance": ("#eef4fb", "S: variance learning, from α_c"),
-    "continuous": ("#ffffff", "continuous learning, from α_c"),
-    "first_order_above": ("#6e6e6e", "onset at α_c, then a jump at α_1 > α_c"),
-    "first_order_below": ("#c9c9c9", "a jump first, at α_1 < α_c"),
-    "unlearnable": ("#000000", "nothing to learn"),
-}
-
-
-def flag_legend(flags: Sequence[str]) -> Legend:
-    safe = [colour for colour in COLOURS if colour not in (VERMILION, PURPLE)]
-    return [
-        PHASES.get(flag, (safe[i % len(safe)], flag.replace("_", " ")))
-        for i, flag in enumerate(flags)
-    ]
-
-
-def swatch(colour: str, name: str) -> Patch:
-    return Patch(facecolor=colour, edgecolor="black", linewidth=0.5, label=typeset(name))
-
-
-def as_bytes(colours: Sequence[str]) -> Array:
-    return np.rint(255 * to_rgba_array(list(colours))).astype(np.uint8)
-
-
-def with_missing(view: View, flags: Array) -> Array:
-    """The flags, with -2 where the point failed and -1 where it was not run."""
-    lacking = np.where((view.status == FAILED).any(axis=-1), -2, -1).astype(np.int8)
-    return np.where((view.status == DONE).any(axis=-1), flags, lacking)
-
-
-def draw_regions(
-    axes: Axes, across: Axis, up: Axis, flags: Array, legend: Legend, outline: bool = True
-) -> tuple[Array, dict[int, Artist]]:
-    """Paint flags shaped (up, across). Returns them by pixel, and swatches of those in sight."""
-    legend = [*legend, ("black", ""), *MISSING]
-    pixels = flags[resample(axes, across, up)]
-    shown = pixels.copy()
-    if outline:
-        shown[1:-1, 1:-1][
-            (pixels[2:, 1:-1] != pixels[:-2, 1:-1]) | (pixels[1:-1, 2:] != pixels[1:-1, :-2])
-        ] = -3
-    palette = as_bytes([colour for colour, _ in legend]).view(np.uint32)[:, 0]
-    show_image(axes, palette[shown][..., None].view(np.uint8))
-    seen = np.unique(pixels[::5, ::5]).tolist()
-    return pixels, {flag % len(legend): swatch(*legend[flag]) for flag in seen}
 
 
 def colour_scale(values: Floats, linear: bool) -> ScalarMappable:
@@ -99,11 +54,9 @@ def colours_of(
     colours = colours.reshape(*values.shape, 4)
     state = with_missing(view, np.isnan(values).astype(np.int8))
     swatches: dict[int, Artist] = {}
-    for code, (colour, name) in {
-        1: (_NO_VALUE, "does not exist"),
-        -2: MISSING[0],
-        -1: MISSING[1],
-    }.items():
+    for code, (colour, name) in zip(
+        (1, -2, -1), ((_NO_VALUE, "does not exist"), *MISSING), strict=True
+    ):
         if (state == code).any():
             colours[state == code], swatches[code % 4] = as_bytes([colour]), swatch(colour, name)
     return colours, swatches
@@ -119,7 +72,7 @@ def draw_map(view: View, name: str, across: Axis, up: Axis, panels: Axis | None 
         swatches: dict[int, Artist] = {}
         if not flags:
             values = view.mean(name)[0]
-            scale = colour_scale(values, view.is_overlap(name))
+            scale = colour_scale(values, is_overlap(name))
         for i, part in enumerate(views):
             axes = figure.add_subplot(rows, columns, i + 1)
             if flags:
@@ -127,12 +80,8 @@ def draw_map(view: View, name: str, across: Axis, up: Axis, panels: Axis | None 
                 swatches |= draw_regions(axes, across, up, codes, flag_legend(flags))[1]
             else:
                 colours, found = colours_of(part, scale, part.mean(name)[0] if panels else values)
-                show_image(
-                    axes,
-                    upright(part, up, colours.view(np.uint32))[resample(axes, across, up)].view(
-                        np.uint8
-                    ),
-                )
+                packed = upright(part, up, colours.view(np.uint32))  # a quarter of the lookups
+                show_image(axes, packed[resample(axes, across, up)].view(np.uint8))
                 swatches |= found
             if panels:
                 axes.set_title(setting(panels.name, part.held[panels.name]))

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from phasediag.arrays import Floats
 from phasediag.plot.labels import setting, settings
-from phasediag.plot.lines import mark_missing, series
+from phasediag.plot.lines import broken_at_jumps, mark_missing, series
 from phasediag.plot.raster import set_up_axis
 from phasediag.plot.style import COLOURS, DASHES, MARKERS, add_legend, styled_figure
 from phasediag.plot.view import Axis, View
@@ -35,7 +35,7 @@ def draw_overlaps(view: View, x: Axis, theory: Theory) -> Figure:
             style: Any = {"color": COLOURS[i % len(COLOURS)], "markersize": max(6.5 - 1.3 * i, 3)}
             if name not in names:
                 names.append(name)
-                curve = _broken_at_jumps(*theory(values))
+                curve = broken_at_jumps(*theory(values))
                 dashes = DASHES[i % len(DASHES)] if np.isfinite(curve[1]).any() else ""
                 axes.plot(*curve, linestyle=dashes, linewidth=1.1, **style)
                 handles += axes.plot([], [], marker="o", linestyle=dashes, label=name, **style)
@@ -52,10 +52,3 @@ def draw_overlaps(view: View, x: Axis, theory: Theory) -> Figure:
         axes.set(ylabel="overlap $R$ (lines: theory)", ylim=(min(-0.03, axes.get_ylim()[0]), 1.03))
         add_legend(figure, handles + mark_missing(axes, view, x), view.title())
     return figure
-
-
-def _broken_at_jumps(x: Floats, overlap: Floats) -> list[Floats]:
-    """Leave a gap at each step that dwarfs its neighbours."""
-    rise = np.pad(np.abs(np.diff(overlap)), 1)
-    jumps = np.flatnonzero((rise[1:-1] > 0.02) & (rise[1:-1] > 4 * np.maximum(rise[:-2], rise[2:])))
-    return [np.insert(values.astype(float), jumps + 1, np.nan) for values in (x, overlap)]

@@ -10,8 +10,11 @@ from matplotlib.figure import Figure
 
 from phasediag.arrays import Array, Floats
 from phasediag.plot.labels import typeset
-from phasediag.plot.maps import PHASES, draw_regions
 from phasediag.plot.placing import free_cells, in_sight, write_within
+from phasediag.plot.regions import (
+    PHASES,
+    draw_regions,
+)
 from phasediag.plot.style import BLUE, VERMILION, add_legend, styled_figure
 from phasediag.plot.view import Axis
 

@@ -4,18 +4,16 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from phasediag.plot.maps import (
+from phasediag.plot.labels import is_overlap
+from phasediag.plot.maps import add_colour_bar, colour_scale, colours_of, finish
+from phasediag.plot.raster import set_up_axis
+from phasediag.plot.regions import (
     MISSING,
-    add_colour_bar,
     as_bytes,
-    colour_scale,
-    colours_of,
-    finish,
     flag_legend,
     swatch,
     with_missing,
 )
-from phasediag.plot.raster import set_up_axis
 from phasediag.plot.style import styled_figure
 from phasediag.plot.view import Axis, View
 
@@ -35,7 +33,7 @@ def draw_scatter(view: View, name: str, across: Axis, up: Axis) -> Figure:
             }
         else:
             values = view.mean(name)[0]
-            scale = colour_scale(values, view.is_overlap(name))
+            scale = colour_scale(values, is_overlap(name))
             colours, swatches = colours_of(view, scale, values)
             add_colour_bar(figure, scale, values, view.label(name))
         size = float(np.clip(4e4 / len(colours), 2, 45))

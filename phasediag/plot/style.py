@@ -11,7 +11,7 @@ import matplotlib as mpl
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from phasediag.errors import InputError
+from phasediag.errors import InputError, write_file
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
@@ -64,10 +64,7 @@ def save_figure(figure: Figure, path: str | Path) -> None:
     drawn = BytesIO()
     with mpl.rc_context(_STYLE):
         figure.savefig(drawn, format=path.suffix.lower().lstrip("."))
-    try:
-        path.write_bytes(drawn.getvalue())
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Choose another path.") from None
+    write_file(path, drawn.getvalue())
 
 
 def literal(text: str) -> str:

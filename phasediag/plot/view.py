@@ -61,7 +61,7 @@ class View:
         if not axis.is_numeric or values.size < 3 or values.min() <= 0:
             return axis
         steps = np.diff(np.log(np.sort(values)))
-        geometric = steps.max() < 2.5 * steps.min() and values.max() >= 8 * values.min()
+        geometric = steps.max() < 1.5 * steps.min() and values.max() >= 8 * values.min()
         given = self.result.config.get("grid", {}).get(name)
         return axis._replace(
             log=given.get("scale") == "log" if isinstance(given, dict) else geometric
@@ -109,10 +109,6 @@ class View:
             return np.zeros(self.status.shape[:-1], dtype=int)
         return (self.read("converged") == 0).sum(axis=-1)
 
-    def is_overlap(self, name: str) -> bool:
-        """Overlaps lie within ±1, and are never drawn on a logarithmic scale."""
-        return "overlap" in self.result.long_names[name]
-
     def label(self, name: str) -> str:
         return typeset(self.result.long_names[name])
 
@@ -136,7 +132,9 @@ def select(result: Result, at: Mapping[str, object]) -> View:
     at = {canonical(name): value for name, value in at.items()}
     labels = result.axes | result.coordinates
     for name in at.keys() - labels.keys():
-        raise unknown("axis", name, labels)
+        if name not in result.fixed:
+            raise unknown("axis", name, labels)
+        _matches(name, np.array([result.fixed[name]]), at.pop(name))
     held = dict(result.fixed)
     index: dict[str, int | slice] = {}
     for name, values in result.axes.items():

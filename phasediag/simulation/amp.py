@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from phasediag.arrays import Floats
 from phasediag.simulation.estimate import Estimate, as_start, fields, weighted_sum
 from phasediag.simulation.patterns import as_patterns
-from phasediag.simulation.start import State, uninformed_start
+from phasediag.simulation.start import State, prefers_mirror, uninformed_start
 from phasediag.theory.laws import Law
 
 MAX_STEPS = 300
@@ -20,20 +20,22 @@ def amp(patterns: ArrayLike, law: Law, start: ArrayLike | None = None) -> Estima
     `start` is a direction that is trusted to be near the axis. With none, only the data is used.
     """
     matrix, law = as_patterns(patterns), law.single()
-    if start is None:
-        state = uninformed_start(matrix, law)
-    else:
-        state = State(as_start(start, matrix), np.zeros(len(matrix)), 0.99)
-    return iterate(matrix, law, state)
+    if start is not None:
+        return iterate(matrix, law, State(as_start(start, matrix), np.zeros(len(matrix)), 0.99))[0]
+    found, (j, m, q) = iterate(matrix, law, uninformed_start(matrix, law))
+    # A nearly symmetric law has a fixed point near −B too, which the start cannot tell apart.
+    if not prefers_mirror(law, fields(matrix, j) - m, q):
+        return found
+    return iterate(matrix, law, State(-j, -m, q))[0].after(found.iterations)
 
 
-def iterate(patterns: Floats, law: Law, state: State) -> Estimate:
+def iterate(patterns: Floats, law: Law, state: State) -> tuple[Estimate, State]:
     """Step until the state stands still."""
     for count in range(1, MAX_STEPS + 1):
         state, change = step(patterns, law, state)
         if change < _TOLERANCE:
-            return Estimate(state.direction, True, count)
-    return Estimate(state.direction, False, MAX_STEPS)
+            return Estimate(state.direction, True, count), state
+    return Estimate(state.direction, False, MAX_STEPS), state
 
 
 def step(patterns: Floats, law: Law, state: State) -> tuple[State, float]:

@@ -8,17 +8,19 @@ from phasediag.simulation.estimate import Estimate, as_start, fields, unit, weig
 from phasediag.simulation.patterns import as_patterns
 from phasediag.simulation.start import uninformed_start
 from phasediag.theory.laws import Law, to_odds, to_overlap
-from phasediag.theory.potentials import OptimalPotential, Potential
+from phasediag.theory.potentials import Function, OptimalPotential, Potential, as_potential
 
 MAX_STEPS = 2000
 _TOLERANCE = 1e-3  # of the gradient along the sphere, relative to that at a random direction
 _SHARPEN = 2.5  # the odds z of each stage's design, over those of the one before
 
 
-def minimize_potential(patterns: ArrayLike, potential: Potential, start: ArrayLike) -> Estimate:
+def minimize_potential(
+    patterns: ArrayLike, potential: Potential | Function, start: ArrayLike
+) -> Estimate:
     """The local minimum of Σ V(J·ξ) that L-BFGS reaches from the direction `start`."""
     matrix = as_patterns(patterns)
-    return _descend(matrix, potential, as_start(start, matrix))
+    return _descend(matrix, as_potential(potential), as_start(start, matrix))
 
 
 def minimize_optimal(
@@ -38,8 +40,11 @@ def minimize_optimal(
     while (odds := odds * _SHARPEN) < to_odds(np.array(design_r)):
         stage = _descend(matrix, OptimalPotential(law, to_overlap(np.array(odds))), direction, 1e-2)
         direction, iterations = stage.direction, iterations + stage.iterations
-    found = _descend(matrix, last, direction)
-    return Estimate(found.direction, found.converged, iterations + found.iterations)
+    found = _descend(matrix, last, direction).after(iterations)
+    gamma = fields(matrix, found.direction)
+    if not law.is_symmetric and last(-gamma).sum() < last(gamma).sum():
+        return _descend(matrix, last, -found.direction).after(found.iterations)
+    return found
 
 
 def _descend(matrix: Floats, potential: Potential, start: Floats, aim: float = 1e-4) -> Estimate:

@@ -1,6 +1,6 @@
 """What every estimator returns, and the two products that they are made of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,10 @@ class Estimate:
     direction: Floats
     converged: bool
     iterations: int
+
+    def after(self, earlier: int) -> "Estimate":
+        """The same estimate, counting the iterations that led to its start."""
+        return replace(self, iterations=earlier + self.iterations)
 
 
 def fields(patterns: Floats, direction: Floats) -> Floats:

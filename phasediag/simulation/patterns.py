@@ -28,9 +28,9 @@ def sample_patterns(
     law: Law, n: int, alpha: float, rng: np.random.Generator | int | None = None
 ) -> Sample:
     """αN patterns in N dimensions: the law along a random axis, and standard normal across it."""
-    if n < 2 or not 0 < alpha < np.inf:
-        raise InputError(f"n is {n} and alpha is {alpha}. Give n ≥ 2 and a finite alpha above 0.")
-    rng = np.random.default_rng(rng)
+    if not (n >= 2 and n % 1 == 0) or not 0 < alpha < np.inf:
+        raise InputError(f"n is {n} and alpha is {alpha}. Give a whole n ≥ 2, and alpha above 0.")
+    rng, n = np.random.default_rng(rng), int(n)
     axis = rng.standard_normal(n)
     axis /= np.linalg.norm(axis)
     along = law.single().sample(rng, int(pattern_count(n, alpha))).astype(np.float32)

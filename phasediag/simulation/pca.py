@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phasediag.arrays import Floats
+from phasediag.errors import InputError
 from phasediag.simulation.estimate import Estimate, fields, unit, weighted_sum
 from phasediag.simulation.patterns import as_patterns
 
@@ -14,7 +15,10 @@ _CACHED = 1 << 18  # bytes of patterns that are still in the cache for their sec
 def hebb(patterns: ArrayLike) -> Estimate:
     """Hebb's rule: the direction of the patterns' sum."""
     matrix = as_patterns(patterns)
-    return Estimate(unit(weighted_sum(matrix, np.ones(len(matrix)))), True, 0)
+    total = weighted_sum(matrix, np.ones(len(matrix)))
+    if not total.any():
+        raise InputError("the patterns sum to 0, which has no direction. Do not centre them.")
+    return Estimate(unit(total), True, 0)
 
 
 def pca(patterns: ArrayLike, smallest: bool = False) -> Estimate:

@@ -36,7 +36,13 @@ def uninformed_start(patterns: Floats, law: Law) -> State:
     # Left out of the sample, a pattern would have the field t, of variance 1 + qΔ.
     gamma = fields(patterns, direction)
     t = gamma * np.sqrt((1 + q * law.excess) / max(np.mean(gamma * gamma), 1e-12))
-    # An eigenvector has no sign, but a lopsided law prefers one.
-    fit, mirrored = law.smoothed(np.array([t, -t]), np.array(q / (1 - q))).log_p.sum(axis=1)
-    sign = -1 if mirrored > fit and not law.is_symmetric else 1
+    sign = -1 if prefers_mirror(law, t, q) else 1
     return State(sign * direction, sign * (gamma - t), q)
+
+
+def prefers_mirror(law: Law, t: Floats, q: float) -> bool:
+    """Whether a lopsided law explains the fields −t better than t."""
+    if law.is_symmetric:
+        return False
+    fit, mirrored = law.smoothed(np.array([t, -t]), np.array(q / (1 - q))).log_p.sum(axis=1)
+    return bool(mirrored > fit)

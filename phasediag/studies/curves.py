@@ -1,10 +1,15 @@
 """`study: curves`: the four learning curves against α."""
 
+import numpy as np
+
 from phasediag.arrays import Array
+from phasediag.errors import PhasediagError
 from phasediag.studies.laws import law_family
 from phasediag.studies.solved import as_outputs
 from phasediag.sweep.study import Block, Number, Output, Study
-from phasediag.theory.curves import curves_of
+from phasediag.theory.curves import curves_of, learning_curves
+from phasediag.theory.laws import Law
+from phasediag.theory.stretches import telling_alpha
 
 TEMPLATE = """\
 # The overlap R with the hidden axis against alpha = P/N: optimal, Bayesian, uninformed and PCA.
@@ -33,3 +38,15 @@ def build(law: object) -> Study:
         return as_outputs(found, OUTPUTS, found.converged)
 
     return family.study((ALPHA,), OUTPUTS, compute, points_a_law=8)
+
+
+def curve_table(law: Law, alpha_max: float | None = None) -> str:
+    """The four curves of one law as CSV, at 501 round values of α."""
+    steps = np.linspace(0, alpha_max or telling_alpha(law), 501)
+    alpha = np.array([float(f"{value:.12g}") for value in steps])
+    found = learning_curves(law, alpha)
+    if not found.converged.all():
+        raise PhasediagError("the solver did not converge for this law.")
+    columns = {"alpha": alpha} | as_outputs(found, OUTPUTS, found.converged)
+    rows = [columns, *np.column_stack(list(columns.values())).tolist()]
+    return "".join(",".join(map(str, row)) + "\n" for row in rows)

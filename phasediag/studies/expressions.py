@@ -1,7 +1,9 @@
 """Arithmetic on parameter names, read from a config without running it as Python."""
 
 import ast
+import re
 from collections.abc import Callable, Mapping
+from keyword import iskeyword
 from typing import Any
 
 import numpy as np
@@ -29,6 +31,8 @@ class Expression:
         text = str(entry).strip().replace("^", "**").replace("−", "-")
         if len(text) > MAX_LENGTH:
             raise InputError(f"an entry has {len(text)} characters. Keep it to {MAX_LENGTH}.")
+        for word in filter(iskeyword, re.findall(r"\w+", text)):
+            raise InputError(f"'{entry}' has the reserved word '{word}'. Choose another name.")
         self.names: list[str] = []
         try:
             self._steps = self._postfix(ast.parse(text, mode="eval").body)

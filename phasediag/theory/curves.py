@@ -48,18 +48,7 @@ def learning_curves(law: Law, alpha: ArrayLike) -> LearningCurves:
 
 def curves_of(laws: Law, which: Ints, alpha: Floats) -> LearningCurves:
     """The curves of `laws[which]` at each α, finding the branches of each law only once."""
-    loops = find_loops(laws)
-    branches = all_branches(laws, loops)
-    jump, landing = bayes_jumps(laws.take(loops.where), loops.branches)
-    lost = np.zeros(laws.size, dtype=bool)
-    lost[loops.where] = np.isinf(jump.alpha[0]) | np.isnan(jump.alpha).any(axis=0)
-    lost[loops.failed] = True
-    bayes_from = np.full(branches.z_low.shape, np.inf)  # α from which each branch is the Bayesian
-    for alphas, branch in zip(jump.alpha, landing, strict=True):
-        bayes_from[branch, loops.where] = alphas
-    # With no hint, a branch is reached once α has passed the tops of all before it.
-    amp_after = np.maximum.accumulate(branches.alpha_high)
-
+    branches, bayes_from, amp_after, lost = _switches(laws)
     opt, bayes, amp = np.zeros((3, alpha.size), dtype=int)
     for branch in range(1, len(bayes_from)):
         opt[alpha >= branches.alpha_low[branch, which]] = branch
@@ -74,13 +63,34 @@ def curves_of(laws: Law, which: Ints, alpha: Floats) -> LearningCurves:
     r_opt = overlap(opt, np.arange(alpha.size))
     r_amp, apart = r_opt.copy(), np.flatnonzero(amp != opt)
     r_amp[apart] = overlap(amp, apart)
-    r_bayes, apart = (
-        np.where(bayes == opt, r_opt, r_amp),
-        np.flatnonzero((amp < bayes) & (bayes < opt)),
-    )
+    r_bayes = np.where(bayes == opt, r_opt, r_amp)
+    apart = np.flatnonzero((amp < bayes) & (bayes < opt))
     r_bayes[apart] = overlap(bayes, apart)
     converged = ~(lost[which] | np.isnan(r_opt + r_bayes + r_amp))
     return LearningCurves(r_opt, r_bayes, r_amp, pca_overlap(laws.excess[which], alpha), converged)
+
+
+def _switches(laws: Law) -> tuple[Branches, Floats, Floats, Bools]:
+    """The branches; α at which Bayes takes each, and AMP leaves each; and which laws are lost."""
+    loops = find_loops(laws)
+    branches = all_branches(laws, loops)
+    jump, landing = bayes_jumps(laws.take(loops.where), loops.branches)
+    lost = np.zeros(laws.size, dtype=bool)
+    lost[loops.where] = np.isinf(jump.alpha[0]) | np.isnan(jump.alpha).any(axis=0)
+    lost[loops.failed] = True
+    bayes_from = np.full(branches.z_low.shape, np.inf)  # α from which each branch is the Bayesian
+    for alphas, branch in zip(jump.alpha, landing, strict=True):
+        bayes_from[branch, loops.where] = alphas
+    # With no hint, a branch is reached once α has passed the tops of all before it.
+    amp_after = np.maximum.accumulate(branches.alpha_high)
+    return branches, bayes_from, amp_after, lost
+
+
+def hard_ranges(laws: Law) -> tuple[Floats, Floats]:
+    """Where each range of α with `r_amp` below `r_bayes` starts and stops, as (ranges, laws)."""
+    _, bayes_from, amp_after, _ = _switches(laws)
+    exists = bayes_from[1:] < amp_after[:-1]
+    return np.where(exists, bayes_from[1:], np.nan), np.where(exists, amp_after[:-1], np.nan)
 
 
 def pca_overlap(excess: Floats, alpha: Floats) -> Floats:

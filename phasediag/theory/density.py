@@ -30,6 +30,13 @@ class Density(Law):
     ) -> None:
         if not low < high:
             raise InputError(f"low is {low} and high is {high}. Give low below high.")
+        try:
+            np.broadcast_to(pdf(np.full(2, np.clip(0.5, low, high))), 2)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"the density failed on an array ({error}). Give a function of NumPy arrays, such "
+                "as a distribution's `.pdf`, or wrap yours in `numpy.vectorize`."
+            ) from None
         self._given, self._bounds, self._mass = pdf, (low, high), 1.0
         self._edges = smooth_pieces(self._pdf, low, high)
         x, weights = nodes_and_weights(self._edges[:-1], np.diff(self._edges))

@@ -31,6 +31,10 @@ class Mixture(Law):
     def __init__(
         self, weights: Sequence[ArrayLike], means: Sequence[ArrayLike], sigmas: Sequence[ArrayLike]
     ) -> None:
+        if not all(map(np.iterable, (weights, means, sigmas))):
+            raise InputError(
+                "weights, means and sigmas are lists. Give each one entry a component."
+            )
         check_lengths(len(weights), len(means), len(sigmas))
         entries = [as_floats("an entry", entry) for entry in (*weights, *means, *sigmas)]
         stacked = np.stack(np.broadcast_arrays(*entries))

@@ -8,7 +8,7 @@ from numpy.polynomial import chebyshev
 from phasediag.arrays import Floats
 from phasediag.errors import InputError
 
-FARTHEST = 1e3
+FARTHEST = 1e4
 _MAX_PIECES = 20_000
 _TOLERANCE = 1e-14  # of a piece's share of the mass and variance
 # The ends are nodes too, or a jump next to one would go unseen.
@@ -21,7 +21,7 @@ Pdf = Callable[[Floats], Floats]
 
 def smooth_pieces(pdf: Pdf, low: float, high: float) -> Floats:
     """Edges of pieces that hold all of the density, and on which a polynomial matches it."""
-    side = np.append(np.arange(0, 8, 1 / 16), np.geomspace(8, FARTHEST, 64))
+    side = np.append(np.arange(0, 8, 1 / 16), np.geomspace(8, FARTHEST, 96))
     edges = np.unique(np.clip(np.append(-side, side), low, high))
     while True:
         weight, error = _measure(pdf, edges[:-1], edges[1:])

@@ -13,7 +13,7 @@ from phasediag.errors import InputError
 from phasediag.theory.checks import as_floats, as_overlap
 from phasediag.theory.laws import LOG_ROOT_TWO_PI, Law, to_odds
 
-Curve = Callable[[Floats], ArrayLike]
+Function = Callable[[Floats], ArrayLike]
 
 
 class Trace(NamedTuple):
@@ -37,6 +37,20 @@ class Potential(ABC):
     def derivatives(self, gamma: Floats) -> tuple[Floats, Floats, Floats]:
         """V, V′ and V″ at local fields γ."""
 
+    @np.errstate(all="ignore")
+    def tabulate(self, s: Floats, step: float) -> tuple[Floats, Trace]:
+        """The trace where it is finite, with nodes added until γ moves by about `step` at most."""
+        for _ in range(40):
+            table = np.array(self.trace(s))
+            usable = (np.abs(table) < 1e100).all(axis=0)
+            nodes, (gamma, _, _, rate, _) = s[usable], table[:, usable]
+            coarse = np.diff(gamma) > step * (1 + 1.7 * np.abs(gamma[1:] + gamma[:-1]))
+            coarse |= np.abs(np.diff(np.log(np.maximum(rate, 1e-6)))) > 20 * step  # near a wall
+            if not coarse.any():
+                break
+            s = np.union1d(nodes, (nodes[1:] + nodes[:-1])[coarse] / 2)
+        return nodes, Trace(*table[:, usable])
+
     def __call__(self, gamma: ArrayLike) -> Floats:
         return self.derivatives(as_floats("gamma", gamma))[0]
 
@@ -44,7 +58,9 @@ class Potential(ABC):
 class CustomPotential(Potential):
     """A smooth function of arrays. Derivatives that are not given are found numerically."""
 
-    def __init__(self, value: Curve, slope: Curve | None = None, bend: Curve | None = None) -> None:
+    def __init__(
+        self, value: Function, slope: Function | None = None, bend: Function | None = None
+    ) -> None:
         slope = slope or _differentiated(value)
         self._functions = (value, slope, bend or _differentiated(slope))
 
@@ -57,7 +73,7 @@ class CustomPotential(Potential):
         return Trace(s, value, slope, np.ones_like(s), bend)
 
 
-def _differentiated(function: Curve) -> Curve:
+def _differentiated(function: Function) -> Function:
     """By sixth-order central differences."""
 
     def derivative(x: Floats) -> Floats:
@@ -92,7 +108,7 @@ class OptimalPotential(Potential):
         """Knots over all the local fields that the patterns have, and well beyond."""
         edges = np.unique(self._law.flat().edges(self._odds.reshape(1)))
         edges = np.union1d(edges, np.array([-9, 9, *(2 * edges[[0, -1]])]))
-        knots = self.trace(np.unique(np.linspace(edges[:-1], edges[1:], 256)))
+        _, knots = self.tabulate(np.unique(np.linspace(edges[:-1], edges[1:], 256)), 0.01)
         # γ stalls at the rim of a bounded law, where V has a wall.
         return Trace(*(column[knots.gamma_rate > 1e-4] for column in knots))
 
@@ -111,6 +127,11 @@ class OptimalPotential(Potential):
         bend = bends[i] + x * (2 * c2 + 3 * x * c3)
         past = gamma - inside
         return value + past * (slope + past * bend / 2), slope + past * bend, bend
+
+
+def as_potential(potential: Potential | Function) -> Potential:
+    """A potential, or a plain function V of arrays made into one."""
+    return potential if isinstance(potential, Potential) else CustomPotential(potential)
 
 
 def quadratic_potential(law: Law) -> Potential:

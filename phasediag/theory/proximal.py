@@ -8,7 +8,7 @@ import numpy as np
 
 from phasediag.arrays import Floats, Ints
 from phasediag.errors import InputError
-from phasediag.theory.potentials import Potential, Trace
+from phasediag.theory.potentials import Potential
 from phasediag.theory.quadrature import panels
 
 _SIDE = np.append(np.arange(1, 200) * 0.02, np.geomspace(4, 1e8, 200))
@@ -19,7 +19,9 @@ class Proximal:
 
     def __init__(self, potential: Potential) -> None:
         self.potential = potential
-        self._s, self._table = _tabulate(potential)
+        self._s, self._table = potential.tabulate(np.concatenate([-_SIDE[::-1], [0], _SIDE]), 0.03)
+        if not np.isin([-1, 0, 1], self._s).all():
+            raise InputError("the potential is not finite for |γ| ≤ 1. Give a smooth function.")
         _, value, _, gamma_rate, slope_rate = self._table
         self.is_even = bool(np.allclose(value, value[::-1], rtol=1e-12, atol=1e-12))
         concave = slope_rate < -1e-9 * np.abs(gamma_rate)
@@ -79,20 +81,3 @@ class Proximal:
             step = (tangent - gamma - c * slope) / (gamma_rate + c * slope_rate)
             s = np.clip(s + np.nan_to_num(step), low, high)
         return s, tangent
-
-
-@np.errstate(all="ignore")
-def _tabulate(potential: Potential) -> tuple[Floats, Trace]:
-    """Nodes in s, halved wherever γ moves fast, and the potential there."""
-    s = np.concatenate([-_SIDE[::-1], [0], _SIDE])
-    for _ in range(24):
-        table = np.array(potential.trace(s))
-        usable = (np.abs(table) < 1e100).all(axis=0)
-        if not usable[np.abs(s) <= 1].all():
-            raise InputError("the potential is not finite for |γ| ≤ 1. Give a smooth function.")
-        nodes, gamma = s[usable], table[0, usable]
-        coarse = np.diff(gamma) > 0.1 * (0.3 + np.abs(gamma[1:] + gamma[:-1]) / 2)
-        if not coarse.any():
-            break
-        s = np.union1d(nodes, (nodes[1:] + nodes[:-1])[coarse] / 2)
-    return nodes, Trace(*table[:, usable])

@@ -41,6 +41,7 @@ FAULTY = {
     "x\ty\n1,234\t2\n3\t4\n": "decimals or thousands",
     "x;y\n1.234,5;2\n3;4\n": "row 2, column x",
     "".join(f"{i},{i * i}.5\n" for i in range(9)): "whether it is an index",
+    "".join(f"{i * 7 % 23},{i * i}.5\n" for i in range(9)): "whether it is an index",
     "x,y\n": "no row of numbers",
     "\n\n": "empty",
     "1,2\n" * 20_000: "10,000 points",

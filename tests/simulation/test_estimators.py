@@ -62,6 +62,17 @@ def test_moment_estimators_meet_their_closed_forms(estimator, point, q):
     assert_allclose(result["overlap"].mean(), np.sqrt(q), atol=0.015)
 
 
+def test_a_nearly_symmetric_law_is_not_mirrored():
+    law = {"weights": [0.45, 0.55], "means": [-1.4, 1.4], "sigmas": [0.5, 0.5]}
+    result = simulate(["amp", "potential"], 12, law, alpha=4, n=300)
+    assert_allclose(result["overlap"], result["overlap_theory"], atol=0.03)
+
+
+def test_point_masses_give_the_potential_walls_and_no_failure():
+    result = simulate(["potential", "potential-informed"], 1, rho=1.6, sigma=0, alpha=2, n=50)
+    assert not result.failures and result["overlap"][1] > 0.99
+
+
 def test_hysteresis():
     result = simulate(BAYESIAN, 2, rho=1.1, sigma=0.5, alpha=4.5, n=2000)
     assert_allclose(result["overlap_theory"][:, 0], [0, 0.9228, 0, 0.9228], atol=5e-5)

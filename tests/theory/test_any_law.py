@@ -182,6 +182,8 @@ def test_phases_with_no_loop(law, phase):
         (lambda: Mixture([0], [0], [1]), "sum of the weights"),
         (lambda: Mixture([1], [0], [[1, -2]]), "width 1 is -2"),
         (lambda: Density(stats.cauchy.pdf), "reaches past"),
+        (lambda: Mixture([1, 1], [0, 0], 1), "are lists"),
+        (lambda: Density(stats.laplace()), "function of NumPy arrays"),
         (lambda: Density(np.sin), "at least 0"),
         (lambda: Density(lambda x: x**-0.5, 0, 1), "unbounded"),
         (lambda: learning_curves(Perceptron(), -1), "alpha is -1"),

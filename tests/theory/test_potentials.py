@@ -65,7 +65,7 @@ def test_hebbs_rule_has_its_closed_form(mean):
 
 
 def test_a_potential_that_points_the_wrong_way_has_negative_overlap():
-    found = solve_potential(Mixture([1], [1], [1]), CustomPotential(lambda g: g), 1)
+    found = solve_potential(Mixture([1], [1], [1]), lambda g: g, 1)
     assert_allclose(found.overlap, -np.sqrt(0.5), atol=1e-7)
 
 
