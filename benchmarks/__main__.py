@@ -8,7 +8,7 @@ from pathlib import Path
 import phasediag
 from benchmarks.harness import HEADER
 
-SECTIONS = ("sweeps", "scale", "theory", "figures", "simulation", "kmeans")
+SECTIONS = ("sweeps", "scale", "studies", "theory", "figures", "simulation", "kmeans")
 
 # An installed package has its bytecode, as the floors' libraries do.
 compileall.compile_dir(Path(phasediag.__file__).parent, quiet=1)

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import phasediag as pd
-from benchmarks.harness import PHASEDIAG, Row, run, side_by_side
+from benchmarks.harness import PHASEDIAG, Row, run, side_by_side, span
 from phasediag.figures.paper import FIGURES
 
 TITLE = "Figures"
@@ -18,10 +18,6 @@ from phasediag.plot.style import save_figure
 for path in sys.argv[1:]:
     save_figure(pickle.load(open(path, "rb")), "floor.png")
 """
-
-
-def span(start, stop, num):
-    return {"start": start, "stop": stop, "num": num}
 
 
 SWEEPS = {

@@ -50,6 +50,11 @@ def _quantity(value: float, unit: str) -> str:
     return f"{_figure(value * 1e9)} ns"
 
 
+def span(start: float, stop: float, num: int) -> dict[str, float]:
+    """An axis of a config."""
+    return {"start": start, "stop": stop, "num": num}
+
+
 def side_by_side(*jobs: Callable[[], object], repeats: int = 5) -> list[float]:
     """The best wall time of each job. They take turns, so that drift hits them alike."""
     best = [float("inf")] * len(jobs)

@@ -17,6 +17,7 @@ from sklearn.datasets import load_iris, load_wine
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import PHASEDIAG, Row, peak_memory, run, side_by_side
+from phasediag import KMeansSDP, is_stable_isogon, voronoi_means
 from phasediag.kmeans.points import distance_matrix
 from phasediag.kmeans.sdp import solve_kmeans_sdp
 from phasediag.kmeans.shapes import draw_mixture, vertices
@@ -46,6 +47,7 @@ def rows():
         yield Row(f"geometric mean of these {len(compared)}", ours, beside, theirs, 1 / 30)
         for instance in _untuned_instances():
             yield _against_scs(*instance)
+        yield from _other_functions()
     with TemporaryDirectory() as folder:
         yield from _command(Path(folder))
 
@@ -92,6 +94,33 @@ def _scs(points, k):
     with warnings.catch_warnings(action="ignore"):  # running out of time is reported in the row
         problem.solve(solver="SCS", eps=1e-4, time_limit_secs=SCS_SECONDS)
     return problem.status == cp.OPTIMAL
+
+
+def _other_functions():
+    points = load_wine().data
+    ours, floor = side_by_side(
+        lambda: KMeansSDP(3).fit(points), lambda: solve_kmeans_sdp(points, 3)
+    )
+    yield Row("`KMeansSDP.fit` on wine", ours, "`solve_kmeans_sdp`", floor)
+    for shape, k in (("cube", None), ("polygon", 200)):
+        centers = vertices(shape, k)
+        ours, floor = side_by_side(
+            lambda c=centers: voronoi_means(c, 0.7),
+            lambda c=centers: (
+                np.random.default_rng(0).normal(size=(10**6, c.shape[1])) @ c.T
+            ).argmax(axis=1),
+            repeats=3,
+        )
+        yield Row(f"`voronoi_means`, {len(centers)} centres", ours, "drawing and assigning", floor)
+        ours, floor = side_by_side(
+            lambda c=centers: is_stable_isogon(c), lambda c=centers: np.linalg.eigh(c @ c.T)
+        )
+        yield Row(
+            f"`is_stable_isogon`, {len(centers)} points",
+            ours,
+            "the spectrum of their Gram matrix",
+            floor,
+        )
 
 
 def _command(folder):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import product
+from os.path import commonprefix
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -120,6 +121,8 @@ def _draw(axes: Axes, x: Array, y: Floats, unstable: Array, jumps: bool, style: 
     """The stable part of a line, after any unstable part."""
     for part in (True, False) if unstable.any() else (False,):
         shown = np.where(unstable == part, y, np.nan)
+        if jumps and not part:  # a faint stroke shows which of several lines jumps where
+            axes.plot(x, shown, color=style["color"], linestyle=style["linestyle"], linewidth=0.4)
         dotted = {"linestyle": ":", "fillstyle": "none"} if part else {}
         (line,) = axes.plot(*(broken_at_jumps(x, shown) if jumps else (x, shown)), **style | dotted)
     return line
@@ -144,7 +147,10 @@ def _shared_label(view: View, names: Sequence[str]) -> str:
         return typeset("cluster separation ρ")
     if all(name.startswith("alpha_") for name in names):
         return typeset("patterns per dimension α")
-    return "overlap $R$" if all(map(is_overlap, names)) else "value"
+    if all(map(is_overlap, names)):
+        return "overlap $R$"
+    start = " ".join(commonprefix([view.label(name).split() for name in names]))
+    return start.partition(" of")[0] or "value"
 
 
 def _scale_up(axes: Axes) -> None:

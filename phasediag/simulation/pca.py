@@ -9,7 +9,6 @@ from phasediag.simulation.estimate import Estimate, fields, unit, weighted_sum
 from phasediag.simulation.patterns import as_patterns
 
 MAX_STEPS = 400
-_CACHED = 1 << 18  # bytes of patterns that are still in the cache for their second product
 
 
 def hebb(patterns: ArrayLike) -> Estimate:
@@ -34,7 +33,7 @@ def extreme_eigenvector(patterns: Floats, smallest: bool, tolerance: float) -> E
     basis[0] = unit(np.random.default_rng(0).standard_normal((n,)))
     projected = np.zeros((steps + 1, steps + 1))
     for k in range(1, steps + 1):
-        w = _second_moment_times(patterns, basis[k - 1])
+        w = weighted_sum(patterns, fields(patterns, basis[k - 1]))
         projected[k - 1, k - 1] = basis[k - 1] @ w
         for _ in range(2):  # once leaves rounding error that grows
             w -= (basis[:k] @ w) @ basis[:k]
@@ -48,15 +47,3 @@ def extreme_eigenvector(patterns: Floats, smallest: bool, tolerance: float) -> E
                 break
         basis[k] = w / beta
     return Estimate(unit(vector @ basis[:k]), converged, k)
-
-
-def _second_moment_times(patterns: Floats, vector: Floats) -> Floats:
-    """ΞᵀΞv in one pass over memory."""
-    v = vector.astype(patterns.dtype)
-    rows = max(_CACHED // patterns[0].nbytes, 8)
-    whole = len(patterns) // rows * rows
-    total = weighted_sum(patterns[whole:], fields(patterns[whole:], v))
-    partial = np.zeros_like(v)
-    for block in patterns[:whole].reshape(-1, rows, v.size):
-        partial += block.dot(v).dot(block)
-    return total + partial

@@ -35,7 +35,15 @@ OUTPUTS = (
 def build(law: object) -> Study:
     if law_family(law) is not LAWS["two-cluster"]:
         raise InputError("boundaries are for the two-cluster law. For others, use `study: phases`.")
-    return Study((SIGMA,), OUTPUTS, _compute, block_points=2048, min_block_points=512, check=_check)
+    return Study(
+        (SIGMA,),
+        OUTPUTS,
+        _compute,
+        block_points=2048,
+        min_block_points=512,
+        prefer="processes",
+        check=_check,
+    )
 
 
 def _check(block: Block) -> None:

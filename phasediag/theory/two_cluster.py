@@ -16,7 +16,7 @@ from phasediag.arrays import Bools, Floats
 from phasediag.theory.channel import h_and_slope, kappa
 from phasediag.theory.checks import as_floats, require
 from phasediag.theory.faint import x_minus_log1p
-from phasediag.theory.laws import Curve
+from phasediag.theory.laws import LOG_ROOT_TWO_PI, Curve, Smoothed
 from phasediag.theory.mixture import ROUNDING, Mixture
 
 MIN_LENGTH, MAX_LENGTH = 1e-30, 1e30
@@ -63,6 +63,16 @@ class TwoCluster(Mixture):
 
     def has_single_well(self) -> Bools:
         return (self._c >= 1) | (self._a <= self._c * (1 - self._c))
+
+    def smoothed(self, t: Floats, odds: Floats) -> Smoothed:
+        """The mixture's sums, folded into one tanh."""
+        q = odds / (1 + odds)
+        variance, centre = q / odds + q * self._c, np.sqrt(q * self._a)
+        gain, bend = centre / variance, q * (self._c - 1) / variance
+        side = np.tanh(gain * t)
+        log_p = np.square(np.abs(t) - centre) / (-2 * variance) - np.log1p(np.abs(side))
+        log_p -= np.log(variance) / 2 + LOG_ROOT_TWO_PI
+        return Smoothed(log_p, bend * t + gain * side, bend + gain * gain * (1 - side * side))
 
     def curve(self, odds: Floats, information: bool = False) -> Curve:
         blur = self._c * odds
