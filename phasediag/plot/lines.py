@@ -1,8 +1,7 @@
 """Outputs along one axis, with a line for each value of the others."""
 
 from collections.abc import Sequence
-from itertools import product
-from os.path import commonprefix
+from itertools import product, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -149,8 +148,9 @@ def _shared_label(view: View, names: Sequence[str]) -> str:
         return typeset("patterns per dimension α")
     if all(map(is_overlap, names)):
         return "overlap $R$"
-    start = " ".join(commonprefix([view.label(name).split() for name in names]))
-    return start.partition(" of")[0] or "value"
+    words = zip(*(view.label(name).split() for name in names), strict=False)
+    shared = takewhile(lambda each: len(set(each)) == 1 and each[0] != "of", words)
+    return " ".join(each[0] for each in shared) or "value"
 
 
 def _scale_up(axes: Axes) -> None:

@@ -5,13 +5,14 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from phasediag.errors import PhasediagError
 from phasediag.sweep.blas import limit_blas, one_blas_thread
@@ -32,6 +33,11 @@ def _run_here(task: Task) -> Record:
         np.empty(32_000_000, np.uint8)
         _thread.is_warm = bool([np.empty(30_000_000, np.uint8) for _ in range(2)])
     return task.run()
+
+
+def _run_in_thread(openmp: ThreadpoolController, task: Task) -> Record:
+    openmp.limit(limits=1)  # a BLAS that is built on OpenMP has a limit for each thread
+    return _run_here(task)
 
 
 _limit_blas_once = cache(limit_blas)
@@ -68,9 +74,10 @@ def running(
         if workers == 1 and isinstance(backend, str):
             yield map(_run_here, tasks)
             return
+        run: Callable[[Task], Record] = _run_remotely
         if backend == "threads":
             stack.enter_context(_awaiting_threads())
-        run = _run_here if backend == "threads" else _run_remotely
+            run = partial(_run_in_thread, ThreadpoolController().select(user_api="openmp"))
         # One closed call: the Dask backend would scatter arguments, to be lost with a worker.
         calls: Iterator[Any] = ((partial(run, task), (), {}) for task in tasks)
         with _sheltering_children():
