@@ -106,7 +106,7 @@ def _thin_loop(law: Law, lower: Branches, upper: Branches) -> Floats:
         along, margin = (array.reshape(z.shape) for array in tiled.curve(z.ravel())[:2])
         q2 = np.square(z / (1 + z))
         alpha = (weights @ q2) / (weights @ (q2 / along))
-        ends += np.where(width > _CUBIC, (alpha / along - 1) / margin, 0)[[0, -1]]
+        ends += (alpha / along - 1)[[0, -1]] / np.where(width > _CUBIC, margin[[0, -1]], np.inf)
     return np.array([np.clip(alpha, upper.alpha_low, lower.alpha_high), *np.exp(ends)])
 
 

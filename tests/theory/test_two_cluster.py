@@ -129,6 +129,11 @@ def test_thin_loops_keep_their_accuracy(depth):
     assert_thresholds(thresholds(TwoCluster(rho, sigma)), vars(general))
 
 
+def test_the_lines_are_in_order_at_every_width():
+    lines = np.array(list(vars(boundaries(np.linspace(0.43, 0.95, 2000))).values()))
+    assert (np.diff(lines[[0, 1, 2, 3, 6, 5, 4]], axis=0) > 0).all()
+
+
 def test_the_lines_meet_at_both_ends():
     lines = np.array(list(vars(boundaries([0, 1, 1.1])).values()))
     assert (lines[:4, 0] == 0).all() and (lines[:, 1] == 0).all() and np.isnan(lines[:, 2]).all()
