@@ -58,8 +58,11 @@ def _slow_point(block: Block) -> dict[str, np.ndarray]:
 
 def _two_workers(folder: Path) -> Row:
     study = Study((Number("x", "x"),), (Output("y", "y"),), _slow_point, 1, prefer="processes")
-    sweep = load_sweep({"grid": {"x": range(24)}}, lambda name, law: study)
+    sweep = load_sweep({"grid": {"x": range(40)}}, lambda name, law: study)
     store = Store(folder / "slow.h5", sweep.layout)
-    runs = [Run(sweep, store, Progress(quiet=True), workers, force=True) for workers in (2, 1)]
-    two, one = side_by_side(*(each.execute for each in runs), repeats=3)
-    return Row("24 slow points, two workers", two, "one worker", one, 1 / 1.8)
+
+    def sweep_on(workers: int) -> None:
+        Run(sweep, store, Progress(quiet=True), workers, force=True).execute()
+
+    two, one = side_by_side(lambda: sweep_on(2), lambda: sweep_on(1), repeats=3)
+    return Row("40 slow points, two workers", two, "one worker", one, 1 / 1.8)
