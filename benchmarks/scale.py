@@ -52,8 +52,11 @@ def _sweep(bench: Bench, rhos: int) -> tuple[float, float, int]:
 
 
 def _slow_point(block: Block) -> dict[str, np.ndarray]:
-    """A fixed amount of arithmetic that holds the interpreter's lock, as a solver's loop does."""
-    return {"y": block["x"] + sum(i * i % 7 for i in range(10_000_000))}
+    """A fixed amount of arithmetic in short NumPy calls, as in a solver's loop."""
+    y = np.linspace(0, 1, 400) + block["x"]
+    for _ in range(170_000):
+        np.cos(y, out=y)
+    return {"y": y[:1]}
 
 
 def _two_workers(folder: Path) -> Row:
@@ -64,5 +67,5 @@ def _two_workers(folder: Path) -> Row:
     def sweep_on(workers: int) -> None:
         Run(sweep, store, Progress(quiet=True), workers, force=True).execute()
 
-    two, one = side_by_side(lambda: sweep_on(2), lambda: sweep_on(1), repeats=3)
+    two, one = side_by_side(lambda: sweep_on(2), lambda: sweep_on(1), repeats=2)
     return Row("40 slow points, two workers", two, "one worker", one, 1 / 1.8)

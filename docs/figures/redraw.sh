@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Redraws the figures in this folder. `make figures` runs it, in about ten minutes.
+# Redraws the figures in this folder. `make figures` runs it, in about five minutes.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 root=$(dirname "$(dirname "$here")")
