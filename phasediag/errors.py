@@ -32,6 +32,12 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     return InputError(f"unknown {kind} '{name}'. {hint}Use one of: {', '.join(known)}.")
 
 
+def require_folder(path: Path) -> None:
+    """Refuse, before any work, a file whose folder does not exist."""
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder '{path.parent}'. Create it first.")
+
+
 def write_file(path: Path, content: bytes) -> None:
     """Write a whole file that a user named, or say why it cannot be written."""
     try:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from phasediag.cli.output import echo_json
-from phasediag.errors import InputError, PhasediagError, write_file
+from phasediag.errors import InputError, PhasediagError, require_folder, write_file
 
 if TYPE_CHECKING:
     from phasediag.kmeans.sdp import SDPSolution
@@ -76,8 +76,8 @@ def _check_destinations(data: Path, output: Path | None, plot: Path | None) -> N
             raise InputError(f"{path}: that is the data. Choose another name, to keep it.")
     if output and output.suffix.lower() not in (".csv", ".tsv", ".txt"):
         raise InputError(f"{output}: the labels are written as text. End the name in .csv.")
-    if output and not output.parent.is_dir():
-        raise InputError(f"{output}: there is no folder '{output.parent}'. Create it first.")
+    if output:
+        require_folder(output)
     if plot:
         from phasediag.plot.style import check_figure_path
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from phasediag.figures.curve import plot_curve
-from phasediag.plot.labels import settings, typeset
+from phasediag.plot.labels import typeset
 from phasediag.plot.learning_curve import draw_tangents
 from phasediag.plot.phase_diagram import draw_phase_diagram
 from phasediag.plot.view import Axis
@@ -24,11 +24,11 @@ _SIGMA = 0.5
 
 
 def _title(rho: float) -> str:
-    return settings({"rho": rho, "sigma": _SIGMA})
+    return f"ρ = {rho}, σ = {_SIGMA}"
 
 
 def _curve(rho: float, alpha_max: float) -> Figure:
-    return plot_curve(TwoCluster(rho, _SIGMA), alpha_max, f"ρ = {rho}, σ = {_SIGMA}")
+    return plot_curve(TwoCluster(rho, _SIGMA), alpha_max, _title(rho))
 
 
 def _tangents(rho: float, designs: Sequence[float]) -> Figure:
@@ -43,7 +43,7 @@ def _tangents(rho: float, designs: Sequence[float]) -> Figure:
     ]
     overlap = np.linspace(0.5, 0.99, 1000)
     touching = list(zip(alpha_at(law, designs), designs, strict=True))
-    return draw_tangents((alpha_at(law, overlap), overlap), lines, touching, _title(rho))
+    return draw_tangents((alpha_at(law, overlap), overlap), lines, touching, typeset(_title(rho)))
 
 
 def _phase_diagram() -> Figure:
@@ -64,7 +64,7 @@ def _wells(rho: float, designs: Sequence[float], reach: float) -> Figure:
         potential = OptimalPotential(law, r)
         name = f"R = {r:.2f}, α = {float(alpha_at(law, r)):.3g}"
         wells[name] = (potential(gamma) - potential(0)) * to_odds(np.array(r))
-    return draw_wells(gamma, wells, _title(rho))
+    return draw_wells(gamma, wells, typeset(_title(rho)))
 
 
 FIGURES: dict[int, Callable[[], Figure]] = {

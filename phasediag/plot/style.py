@@ -11,7 +11,7 @@ import matplotlib as mpl
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from phasediag.errors import InputError, write_file
+from phasediag.errors import InputError, require_folder, write_file
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
@@ -53,8 +53,7 @@ def check_figure_path(path: Path) -> None:
     """Refuse, before any work, a path that `save_figure` could not write."""
     if path.suffix.lower().lstrip(".") not in FORMATS:
         raise InputError(f"{path}: not a figure's name. End it in .png, .pdf or .svg.")
-    if not path.parent.is_dir():
-        raise InputError(f"{path}: there is no folder '{path.parent}'. Create it first.")
+    require_folder(path)
 
 
 def save_figure(figure: Figure, path: str | Path) -> None:

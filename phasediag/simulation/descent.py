@@ -8,7 +8,7 @@ from phasediag.simulation.estimate import Estimate, as_start, fields, unit, weig
 from phasediag.simulation.patterns import as_patterns
 from phasediag.simulation.start import uninformed_start
 from phasediag.theory.laws import Law, to_odds, to_overlap
-from phasediag.theory.potentials import Function, OptimalPotential, Potential, as_potential
+from phasediag.theory.potentials import Formula, OptimalPotential, Potential, as_potential
 
 MAX_STEPS = 2000
 _TOLERANCE = 1e-3  # of the gradient along the sphere, relative to that at a random direction
@@ -16,7 +16,7 @@ _SHARPEN = 2.5  # the odds z of each stage's design, over those of the one befor
 
 
 def minimize_potential(
-    patterns: ArrayLike, potential: Potential | Function, start: ArrayLike
+    patterns: ArrayLike, potential: Potential | Formula, start: ArrayLike
 ) -> Estimate:
     """The local minimum of Σ V(J·ξ) that L-BFGS reaches from the direction `start`."""
     matrix = as_patterns(patterns)
@@ -41,8 +41,10 @@ def minimize_optimal(
         stage = _descend(matrix, OptimalPotential(law, to_overlap(np.array(odds))), direction, 1e-2)
         direction, iterations = stage.direction, iterations + stage.iterations
     found = _descend(matrix, last, direction).after(iterations)
+    if law.is_symmetric:
+        return found
     gamma = fields(matrix, found.direction)
-    if not law.is_symmetric and last(-gamma).sum() < last(gamma).sum():
+    if last(-gamma).sum() < last(gamma).sum():
         return _descend(matrix, last, -found.direction).after(found.iterations)
     return found
 

@@ -10,6 +10,7 @@ from phasediag.kmeans.rounding import round_denoised
 from phasediag.kmeans.sdp import MIN_TOLERANCE, TOLERANCE, solve_kmeans_sdp
 from phasediag.kmeans.shapes import SHAPES, draw_mixture
 from phasediag.studies import mixtures
+from phasediag.studies.solved import Point
 from phasediag.sweep.study import Block, Number, Output, Study
 
 TEMPLATE = f"""\
@@ -54,7 +55,7 @@ def build(law: object) -> Study:
     return mixtures.study(PARAMETERS, OUTPUTS, _one_trial, _check, _bytes)
 
 
-def _one_trial(point: mixtures.Point) -> dict[str, float]:
+def _one_trial(point: Point) -> dict[str, float]:
     centers, apart = mixtures.centers_of(point)
     k, n = len(centers), point["per_cluster"]
     rng = mixtures.stream(point, centers, apart, n)

@@ -1,17 +1,17 @@
 """What the two k-means studies share: a Gaussian mixture described by a sweep's parameters."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import isnan, nan
-from typing import Any
 
 import numpy as np
 
-from phasediag.arrays import Array, Floats
+from phasediag.arrays import Floats
 from phasediag.errors import InputError
 from phasediag.kmeans.shapes import SHAPES, separation, vertices
 from phasediag.studies.seeds import generator
+from phasediag.studies.solved import Point, point_by_point, points_of
 from phasediag.sweep.study import Block, Choice, Number, Output, Parameter, Study
 
 MAX_CENTERS = 2048
@@ -23,7 +23,6 @@ PARAMETERS = (
     Number("sigma", "noise σ", 1e-30, 1e30, default=1),
 )
 
-Point = dict[str, Any]
 Shape = str | tuple[tuple[float, ...], ...]
 
 
@@ -56,7 +55,7 @@ def stream(point: Point, centers: Floats, apart: float, *more: float) -> np.rand
 
 def sizes(block: Block) -> Sizes:
     """Raises InputError for centres that do not go with k, dim or separation."""
-    shapes = np.array([_size(point) for point in _points(block)], dtype=float)
+    shapes = np.array([_size(point) for point in points_of(block)], dtype=float)
     return Sizes(shapes[:, 0], shapes[:, 1])
 
 
@@ -68,15 +67,10 @@ def study(
     memory: Callable[[Block], Floats],
 ) -> Study:
     """A study from a function of one point. The bytes that a point needs stand for its time too."""
-
-    def compute(block: Block) -> dict[str, Array]:
-        rows = [one_trial(point) for point in _points(block)]
-        return {o.name: np.array([row[o.name] for row in rows], o.dtype) for o in outputs}
-
     return Study(
         parameters,
         outputs,
-        compute,
+        partial(point_by_point, one_trial, outputs),
         block_points=1,
         prefer="processes",
         random=True,
@@ -84,11 +78,6 @@ def study(
         memory=lambda block: float(memory(block).max()),
         cost=memory,
     )
-
-
-def _points(block: Block) -> Iterator[Point]:
-    for row in zip(*(column.tolist() for column in block.values()), strict=True):
-        yield dict(zip(block, row, strict=True))
 
 
 def _whole(value: float) -> int | None:

@@ -2,12 +2,12 @@
 
 import json
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import nan
 
 import numpy as np
 
-from phasediag.arrays import Array, Floats
+from phasediag.arrays import Floats
 from phasediag.errors import InputError
 from phasediag.kmeans.points import MAX_POINTS
 from phasediag.simulation.patterns import pattern_count, sample_patterns
@@ -16,6 +16,7 @@ from phasediag.studies.curves import ALPHA
 from phasediag.studies.estimators import ESTIMATORS, Trial, theory_curves
 from phasediag.studies.laws import law_family
 from phasediag.studies.seeds import generator
+from phasediag.studies.solved import Point, point_by_point
 from phasediag.sweep.study import Block, Choice, Number, Output, Study
 from phasediag.theory.laws import Law
 
@@ -58,7 +59,7 @@ def build(law: object) -> Study:
                 f"{count.max():.0f}. Lower n or alpha."
             )
 
-    def one_trial(point: dict[str, Array]) -> tuple[float, float, bool, int]:
+    def one_trial(point: Point) -> dict[str, float]:
         values = tuple((name, float(point[name])) for name in names)
         n, alpha = int(point["n"]), float(point["alpha"])
         one, theory = _law_and_theory(json.dumps(law), values, alpha)
@@ -67,15 +68,14 @@ def build(law: object) -> Study:
         estimator = ESTIMATORS[str(point["estimator"])]
         found = estimator.run(Trial(patterns, one, theory, axis if estimator.informed else None))
         overlap = float(found.direction @ axis)
-        overlap = overlap if estimator.knows_sign(one) else abs(overlap)
-        return overlap, theory.get(estimator.follows, nan), found.converged, found.iterations
+        return {
+            "overlap": overlap if estimator.knows_sign(one) else abs(overlap),
+            "overlap_theory": theory.get(estimator.follows, nan),
+            "converged": found.converged,
+            "iterations": found.iterations,
+        }
 
-    def compute(block: Block) -> dict[str, Array]:
-        points = (dict(zip(block, row, strict=True)) for row in zip(*block.values(), strict=True))
-        columns = zip(*map(one_trial, points), strict=True)
-        return {o.name: np.array(c, o.dtype) for o, c in zip(OUTPUTS, columns, strict=True)}
-
-    study = family.study(PARAMETERS, OUTPUTS, compute)
+    study = family.study(PARAMETERS, OUTPUTS, partial(point_by_point, one_trial, OUTPUTS))
     return replace(
         study,
         block_points=1,

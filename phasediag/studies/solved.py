@@ -1,12 +1,14 @@
 """A solver's result as a study's outputs."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from phasediag.arrays import Array, Bools
-from phasediag.sweep.study import Output
+from phasediag.sweep.study import Block, Output
+
+Point = dict[str, Any]
 
 
 def as_outputs(found: Any, outputs: Iterable[Output], converged: Bools) -> dict[str, Array]:
@@ -15,3 +17,17 @@ def as_outputs(found: Any, outputs: Iterable[Output], converged: Bools) -> dict[
     if not converged.all():
         values["failure"] = np.where(converged, "", "the solver did not converge")
     return values
+
+
+def points_of(block: Block) -> Iterator[Point]:
+    """Each point's parameters, as plain Python values."""
+    for row in zip(*(column.tolist() for column in block.values()), strict=True):
+        yield dict(zip(block, row, strict=True))
+
+
+def point_by_point(
+    one_trial: Callable[[Point], Mapping[str, float]], outputs: Iterable[Output], block: Block
+) -> dict[str, Array]:
+    """The outputs of a solver that takes one point at a time."""
+    rows = [one_trial(point) for point in points_of(block)]
+    return {o.name: np.array([row[o.name] for row in rows], o.dtype) for o in outputs}

@@ -11,6 +11,7 @@ from phasediag.kmeans.search import sample_centroids
 from phasediag.kmeans.shapes import draw_mixture
 from phasediag.kmeans.voronoi import SAMPLES, voronoi_means
 from phasediag.studies import mixtures
+from phasediag.studies.solved import Point
 from phasediag.sweep.study import Block, Number, Output, Study
 
 TEMPLATE = """\
@@ -44,7 +45,7 @@ def build(law: object) -> Study:
     return mixtures.study(PARAMETERS, OUTPUTS, _one_trial, _check, _bytes)
 
 
-def _one_trial(point: mixtures.Point) -> dict[str, float]:
+def _one_trial(point: Point) -> dict[str, float]:
     centers, apart = mixtures.centers_of(point)
     sigma, n = point["sigma"], point["per_cluster"]
     rng = mixtures.stream(point, centers, apart)

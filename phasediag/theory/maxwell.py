@@ -12,6 +12,7 @@ from phasediag.theory.roots import Brackets, solve
 _THIN = 0.05  # in ln z: across a narrower loop, the change in Φ is mostly rounding error
 _CUBIC = 1e-3  # and across this, that in α is
 _QUICK_STEPS = 12
+_BEYOND = (np.sqrt(3) - 1) / 2  # loop widths from a cubic's turning points to its equal areas
 
 
 class Crossing(NamedTuple):
@@ -99,7 +100,7 @@ def _thin_loop(law: Law, lower: Branches, upper: Branches) -> Floats:
     weights = np.array([9, 49, 64, 49, 9])  # Lobatto's rule, whose nodes include the ends
     turns = np.log([lower.z_high, upper.z_low])
     width = turns[1] - turns[0]
-    ends = turns + np.array([[-1], [1]]) * width * (np.sqrt(3) - 1) / 2  # exact for a cubic
+    ends = turns + np.array([[-1], [1]]) * width * _BEYOND
     tiled = law.take(np.tile(np.arange(law.size), nodes.size))
     for _ in range(3):
         z = np.exp(ends[0] + nodes * (ends[1] - ends[0]))
@@ -114,7 +115,7 @@ def _guess_ends(lower: Branches, upper: Branches) -> tuple[Floats, Floats]:
     """Those of a cubic, bent to suit wide loops."""
     z_2, z_1 = lower.z_high, upper.z_low
     width = 2 * (z_1 - z_2) / (z_1 + z_2)
-    beyond = width * (np.sqrt(3) - 1) / 2
+    beyond = width * _BEYOND
     z_from = z_2 * np.maximum(1 - beyond * (1 + 0.4 * width), 0.05)
     from_zero = 4 * lower.alpha_low > 3 * upper.alpha_low + lower.alpha_high
     return np.where(from_zero, 0, z_from), z_1 * (1 + beyond * (1 + width * width / 4))
@@ -147,10 +148,11 @@ def _crossing(law: Law, lower: Branches, upper: Branches) -> Crossing:
     """The sure way, for any two branches: bracket α, and solve both branches at each trial."""
     found = np.full((3, law.size), np.inf)
     low, high = upper.alpha_low, np.minimum(lower.alpha_high, upper.alpha_high)
-    thin = np.flatnonzero(_is_thin(lower, upper))
+    is_thin = _is_thin(lower, upper)
+    thin = np.flatnonzero(is_thin)
     if thin.size:
         found[:, thin] = _thin_loop(law.take(thin), lower.pick(thin), upper.pick(thin))
-    row = np.flatnonzero((low <= high) & ~_is_thin(lower, upper))
+    row = np.flatnonzero((low <= high) & ~is_thin)
     if not row.size:
         return Crossing(*found)
 

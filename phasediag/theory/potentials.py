@@ -13,7 +13,7 @@ from phasediag.errors import InputError
 from phasediag.theory.checks import as_floats, as_overlap
 from phasediag.theory.laws import LOG_ROOT_TWO_PI, Law, to_odds
 
-Function = Callable[[Floats], ArrayLike]
+Formula = Callable[[Floats], ArrayLike]
 
 
 class Trace(NamedTuple):
@@ -59,7 +59,7 @@ class CustomPotential(Potential):
     """A smooth function of arrays. Derivatives that are not given are found numerically."""
 
     def __init__(
-        self, value: Function, slope: Function | None = None, bend: Function | None = None
+        self, value: Formula, slope: Formula | None = None, bend: Formula | None = None
     ) -> None:
         slope = slope or _differentiated(value)
         self._functions = (value, slope, bend or _differentiated(slope))
@@ -73,7 +73,7 @@ class CustomPotential(Potential):
         return Trace(s, value, slope, np.ones_like(s), bend)
 
 
-def _differentiated(function: Function) -> Function:
+def _differentiated(function: Formula) -> Formula:
     """By sixth-order central differences."""
 
     def derivative(x: Floats) -> Floats:
@@ -129,7 +129,7 @@ class OptimalPotential(Potential):
         return value + past * (slope + past * bend / 2), slope + past * bend, bend
 
 
-def as_potential(potential: Potential | Function) -> Potential:
+def as_potential(potential: Potential | Formula) -> Potential:
     """A potential, or a plain function V of arrays made into one."""
     return potential if isinstance(potential, Potential) else CustomPotential(potential)
 

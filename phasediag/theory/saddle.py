@@ -4,7 +4,6 @@ At each overlap, Eq. 14a has one solution c. That leaves the energy as a functio
 minima are the roots of Eq. 14b at which it turns from negative to positive.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +13,7 @@ from phasediag.arrays import Bools, Floats, Ints, each_at
 from phasediag.theory.averages import LARGEST_C, Averages
 from phasediag.theory.checks import as_alpha, require
 from phasediag.theory.laws import Law, to_overlap
-from phasediag.theory.potentials import Potential, as_potential
+from phasediag.theory.potentials import Formula, Potential, as_potential
 from phasediag.theory.roots import Function, bracket_all, solve
 
 _MARGINAL = 1 + 1e-6  # the largest stability that counts as stable
@@ -39,7 +38,7 @@ class PotentialSolution:
 
 
 def solve_potential(
-    law: Law, potential: Potential | Callable[[Floats], ArrayLike], alpha: ArrayLike
+    law: Law, potential: Potential | Formula, alpha: ArrayLike
 ) -> PotentialSolution:
     """The typical minimum of Σ V(J·ξ) for a single law, at each α."""
     alphas = as_alpha(alpha)
