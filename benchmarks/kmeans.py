@@ -18,9 +18,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import PHASEDIAG, Row, peak_memory, run, side_by_side
 from phasediag import KMeansSDP, is_stable_isogon, voronoi_means
+from phasediag.kmeans.geometry.shapes import draw_mixture, vertices
 from phasediag.kmeans.points import distance_matrix
 from phasediag.kmeans.sdp import solve_kmeans_sdp
-from phasediag.kmeans.shapes import draw_mixture, vertices
 
 TITLE = "The k-means SDP"
 DATA = Path(os.environ.get("PHASEDIAG_DATA", "../shared/data"))

@@ -10,10 +10,10 @@ import numpy as np
 
 from benchmarks.harness import PHASEDIAG, Row, peak_memory, side_by_side
 from benchmarks.sweeps import Bench, plane
-from phasediag.sweep.config import load_sweep
-from phasediag.sweep.progress import Progress
-from phasediag.sweep.runner import Run
-from phasediag.sweep.store import Store
+from phasediag.sweep.config.loading import load_sweep
+from phasediag.sweep.run.progress import Progress
+from phasediag.sweep.run.runner import Run
+from phasediag.sweep.storage.output import Store
 from phasediag.sweep.study import Block, Number, Output, Study
 
 TITLE = "Scale"

@@ -10,7 +10,7 @@ from phasediag.errors import InputError, PhasediagError, require_folder, write_f
 
 if TYPE_CHECKING:
     from phasediag.kmeans.sdp import SDPSolution
-    from phasediag.kmeans.tables import Table
+    from phasediag.tables.points import Table
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -43,7 +43,7 @@ def cluster(
     Example:
       phasediag cluster points.csv -k 3 --labels species -o labels.csv --plot denoised.png
     """
-    from phasediag.kmeans.tables import read_table
+    from phasediag.tables.points import read_table
 
     _check_destinations(data, output, plot)
     table = read_table(data, labels, columns.split(",") if columns else ())
@@ -58,7 +58,7 @@ def cluster(
     if output:
         write_file(output, "".join(f"{label}\n" for label in ["label", *solution.labels]).encode())
     if plot:
-        from phasediag.plot.denoising import denoising_figure
+        from phasediag.figures.denoising import denoising_figure
         from phasediag.plot.style import save_figure
 
         arrays = table.points, solution.denoised, solution.labels

@@ -10,7 +10,7 @@ from phasediag.cli.output import echo_json
 from phasediag.errors import InputError, PhasediagError, write_file
 
 if TYPE_CHECKING:
-    from phasediag.theory.laws import Law
+    from phasediag.theory.laws.law import Law
 
 
 @click.command()
@@ -79,7 +79,7 @@ def _read_law(
     """The law that the options give, and a title for it."""
     import numpy as np
 
-    from phasediag.studies.laws import law_family
+    from phasediag.studies.shared.laws import law_family
 
     mixture = {key: text.strip("[] ").split(",") for key, text in lists.items() if text is not None}
     if mixture and name:
@@ -106,7 +106,7 @@ def _write(law: "Law", alpha_max: float | None, title: str, path: Path) -> None:
 
         write_file(path, curve_table(law, alpha_max).encode())
     else:
-        from phasediag.figures.curve import plot_curve
+        from phasediag.figures.learning_curve import plot_curve
         from phasediag.plot.style import save_figure
 
         save_figure(plot_curve(law, alpha_max, title), path)

@@ -3,7 +3,7 @@
 import click
 
 from phasediag.studies import STUDIES, template
-from phasediag.sweep.names import canonical
+from phasediag.sweep.config.names import canonical
 
 
 @click.command(epilog=f"Studies: {', '.join(STUDIES)}.")

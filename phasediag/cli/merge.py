@@ -22,8 +22,8 @@ def merge(config: Path, output: Path | None, overrides: tuple[str, ...]) -> None
       phasediag merge config.yaml
     """
     from phasediag.studies.run import open_sweep
-    from phasediag.sweep.merging import merge_shards
-    from phasediag.sweep.progress import Progress
+    from phasediag.sweep.batch.merging import merge_shards
+    from phasediag.sweep.run.progress import Progress
 
     sweep, store = open_sweep(config, output, overrides)
     arguments = [str(config), *(["-o", str(output)] if output else [])]

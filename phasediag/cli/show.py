@@ -23,7 +23,7 @@ def show(file: Path, csv: bool) -> None:
 
     with open_result(file) as result:
         if csv:
-            from phasediag.sweep.table import write_csv
+            from phasediag.sweep.csv_export import write_csv
 
             write_csv(result, sys.stdout.buffer)
         else:

@@ -31,7 +31,7 @@ def submit(
       phasediag submit config.yaml --shards 8 -- --time=30 --cpus-per-task=4
     """
     from phasediag.studies.run import open_sweep
-    from phasediag.sweep.slurm import Submission
+    from phasediag.sweep.batch.slurm import Submission
 
     submission = Submission(*open_sweep(config, output, overrides), shards, options, force)
     for line in submission.submit(dry_run):

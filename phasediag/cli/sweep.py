@@ -41,15 +41,15 @@ def sweep(
     """
     with quick_imports():
         from phasediag.studies.run import open_sweep
-        from phasediag.sweep.progress import Progress
-        from phasediag.sweep.runner import Run
-        from phasediag.sweep.shards import parse_shard
+        from phasediag.sweep.batch.shards import parse_shard
+        from phasediag.sweep.run.progress import Progress
+        from phasediag.sweep.run.runner import Run
         from phasediag.sweep.summary import describe_failures, require_no_failures
 
     share = None if shard is None else parse_shard(shard)
     run = Run(*open_sweep(config, output, overrides), Progress(), workers, force, share, dask)
     if dry_run:
-        from phasediag.sweep.estimate import estimates
+        from phasediag.sweep.run.dry_run import estimates
 
         for line in estimates(run):
             click.echo(line)

@@ -38,7 +38,7 @@ force_option = click.option(
 @contextmanager
 def quick_imports() -> Iterator[None]:
     """Load NumPy with no idle BLAS threads, and spare the collector from ever scanning modules."""
-    from phasediag.sweep.blas import one_blas_thread
+    from phasediag.sweep.run.blas import one_blas_thread
 
     gc.disable()
     try:

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from phasediag.plot.hardness import draw_hardness
 from phasediag.plot.view import Axis, View
-from phasediag.studies.laws import law_family
+from phasediag.studies.shared.laws import law_family
 from phasediag.theory.curves import hard_ranges
 
 _MOST_LAWS = 600  # more than a figure resolves

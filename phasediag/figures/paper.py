@@ -6,19 +6,19 @@ from functools import partial
 import numpy as np
 from matplotlib.figure import Figure
 
-from phasediag.figures.curve import plot_curve
+from phasediag.figures.fig6 import draw_phase_diagram
+from phasediag.figures.learning_curve import plot_curve
+from phasediag.figures.wells import draw_wells
 from phasediag.plot.labels import typeset
 from phasediag.plot.learning_curve import draw_tangents
-from phasediag.plot.phase_diagram import draw_phase_diagram
 from phasediag.plot.view import Axis
-from phasediag.plot.wells import draw_wells
 from phasediag.theory.boundaries import boundaries
 from phasediag.theory.curves import alpha_at
-from phasediag.theory.laws import to_odds
-from phasediag.theory.potentials import OptimalPotential
-from phasediag.theory.saddle import stable_branch
+from phasediag.theory.laws.law import to_odds
+from phasediag.theory.laws.two_cluster import TwoCluster
+from phasediag.theory.potentials.potential import OptimalPotential
+from phasediag.theory.potentials.saddle import stable_branch
 from phasediag.theory.thresholds import thresholds
-from phasediag.theory.two_cluster import TwoCluster
 
 _SIGMA = 0.5
 

@@ -8,17 +8,17 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from phasediag.errors import InputError, unknown
+from phasediag.figures.fig6 import Lines, draw_phase_diagram, overlay_lines
 from phasediag.figures.hardness import plot_hardness
 from phasediag.plot.lines import draw_lines
 from phasediag.plot.maps import draw_map, upright
-from phasediag.plot.phase_diagram import Lines, draw_phase_diagram, overlay_lines
 from phasediag.plot.regions import (
     with_missing,
 )
 from phasediag.plot.scatter import draw_scatter
 from phasediag.plot.view import Axis, View, select
-from phasediag.studies.laws import LAWS, law_family
-from phasediag.sweep.names import canonical
+from phasediag.studies.shared.laws import LAWS, law_family
+from phasediag.sweep.config.names import canonical
 from phasediag.sweep.results import Result, open_result
 
 _SHORT = 6  # an axis this short is drawn as so many lines or panels

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from phasediag.arrays import Floats
 from phasediag.plot.overlaps import draw_overlaps
 from phasediag.plot.view import Axis, View
-from phasediag.studies.estimators import ESTIMATORS, theory_curves
-from phasediag.studies.laws import law_family
+from phasediag.studies.shared.estimators import ESTIMATORS, theory_curves
+from phasediag.studies.shared.laws import law_family
 
 _POINTS = 600
 

@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike
 
 from phasediag.arrays import Floats, Ints
 from phasediag.errors import InputError
-from phasediag.kmeans.bracket import Bracket, Progress
-from phasediag.kmeans.dual import DualBound, certificate
 from phasediag.kmeans.partition import Partition
 from phasediag.kmeans.points import DISTANCE_ERROR, as_points, check_clusters, distance_matrix
+from phasediag.kmeans.relaxation.bracket import Bracket, Progress
+from phasediag.kmeans.relaxation.dual import DualBound, certificate
 from phasediag.kmeans.rounding import round_denoised
 from phasediag.kmeans.search import better, descend, kmeans_plus_plus, swap_centers
 

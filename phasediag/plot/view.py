@@ -11,8 +11,8 @@ import numpy as np
 from phasediag.arrays import Array, Floats, Ints
 from phasediag.errors import InputError, unknown
 from phasediag.plot.labels import settings, typeset
+from phasediag.sweep.config.names import canonical
 from phasediag.sweep.layout import DONE, FAILED, NOT_RUN
-from phasediag.sweep.names import canonical
 from phasediag.sweep.results import Result
 
 _MAX_ALONG, _MAX_IN_ALL = 20_000, 2_500_000  # points that are read: more than a figure resolves

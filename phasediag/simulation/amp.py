@@ -7,7 +7,7 @@ from phasediag.arrays import Floats
 from phasediag.simulation.estimate import Estimate, as_start, fields, weighted_sum
 from phasediag.simulation.patterns import as_patterns
 from phasediag.simulation.start import State, prefers_mirror, uninformed_start
-from phasediag.theory.laws import Law
+from phasediag.theory.laws.law import Law
 
 MAX_STEPS = 300
 _DAMPING = 0.7  # the share of the new state in each step

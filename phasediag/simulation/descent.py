@@ -7,8 +7,8 @@ from phasediag.arrays import Floats
 from phasediag.simulation.estimate import Estimate, as_start, fields, unit, weighted_sum
 from phasediag.simulation.patterns import as_patterns
 from phasediag.simulation.start import uninformed_start
-from phasediag.theory.laws import Law, to_odds, to_overlap
-from phasediag.theory.potentials import Formula, OptimalPotential, Potential, as_potential
+from phasediag.theory.laws.law import Law, to_odds, to_overlap
+from phasediag.theory.potentials.potential import Formula, OptimalPotential, Potential, as_potential
 
 MAX_STEPS = 2000
 _TOLERANCE = 1e-3  # of the gradient along the sphere, relative to that at a random direction

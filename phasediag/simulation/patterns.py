@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from phasediag.arrays import Floats
 from phasediag.errors import InputError
-from phasediag.theory.laws import Law
+from phasediag.theory.laws.law import Law
 
 _CHUNK = 1 << 15  # numbers drawn at a time, to stay in the cache
 

@@ -8,7 +8,7 @@ from phasediag.arrays import Floats
 from phasediag.simulation.estimate import fields
 from phasediag.simulation.pca import extreme_eigenvector, hebb
 from phasediag.theory.curves import hebb_overlap, pca_overlap
-from phasediag.theory.laws import Law
+from phasediag.theory.laws.law import Law
 
 _LEAST_Q = 0.1  # credited to an eigenvector even below PCA's threshold, so that there is a step
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
-from phasediag.studies.laws import LAWS, SIGMA, law_family
-from phasediag.studies.solved import as_outputs
+from phasediag.studies.shared.laws import LAWS, SIGMA, law_family
+from phasediag.studies.shared.outputs import as_outputs
 from phasediag.sweep.study import Block, Output, Study
 from phasediag.theory.boundaries import boundaries
 

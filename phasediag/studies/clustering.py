@@ -4,13 +4,13 @@ import numpy as np
 
 from phasediag.arrays import Floats
 from phasediag.errors import InputError
+from phasediag.kmeans.geometry.shapes import SHAPES, draw_mixture
 from phasediag.kmeans.partition import Partition, center_error, misclassified
 from phasediag.kmeans.points import MAX_POINTS
 from phasediag.kmeans.rounding import round_denoised
 from phasediag.kmeans.sdp import MIN_TOLERANCE, TOLERANCE, solve_kmeans_sdp
-from phasediag.kmeans.shapes import SHAPES, draw_mixture
-from phasediag.studies import mixtures
-from phasediag.studies.solved import Point
+from phasediag.studies.shared import centers as mixtures
+from phasediag.studies.shared.outputs import Point
 from phasediag.sweep.study import Block, Number, Output, Study
 
 TEMPLATE = f"""\

@@ -4,12 +4,12 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import PhasediagError
-from phasediag.studies.laws import law_family
-from phasediag.studies.solved import as_outputs
+from phasediag.studies.shared.laws import law_family
+from phasediag.studies.shared.outputs import as_outputs
 from phasediag.sweep.study import Block, Number, Output, Study
 from phasediag.theory.curves import curves_of, learning_curves
-from phasediag.theory.laws import Law
-from phasediag.theory.stretches import telling_alpha
+from phasediag.theory.laws.law import Law
+from phasediag.theory.whole_curve import telling_alpha
 
 TEMPLATE = """\
 # The overlap R with the hidden axis against alpha = P/N: optimal, Bayesian, uninformed and PCA.

@@ -1,8 +1,8 @@
 """`study: phases`: the phase and thresholds at each point."""
 
 from phasediag.arrays import Array
-from phasediag.studies.laws import law_family
-from phasediag.studies.solved import as_outputs
+from phasediag.studies.shared.laws import law_family
+from phasediag.studies.shared.outputs import as_outputs
 from phasediag.sweep.study import Block, Output, Study
 from phasediag.theory.thresholds import Phase, thresholds
 

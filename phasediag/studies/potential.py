@@ -9,17 +9,17 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.studies.curves import ALPHA
-from phasediag.studies.laws import law_family
-from phasediag.studies.solved import as_outputs
+from phasediag.studies.shared.laws import law_family
+from phasediag.studies.shared.outputs import as_outputs
 from phasediag.sweep.study import Block, Choice, Number, Output, Study
-from phasediag.theory.laws import Law
-from phasediag.theory.potentials import (
+from phasediag.theory.laws.law import Law
+from phasediag.theory.potentials.potential import (
     OptimalPotential,
     Potential,
     hebb_potential,
     quadratic_potential,
 )
-from phasediag.theory.saddle import PotentialSolution, solve_potential
+from phasediag.theory.potentials.saddle import PotentialSolution, solve_potential
 
 TEMPLATE = """\
 # The overlap that minimising one potential reaches, against alpha = P/N: Fig. 4 of the paper.

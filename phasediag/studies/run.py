@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from phasediag.studies import find_study
-from phasediag.sweep.config import Config, load_sweep
+from phasediag.sweep.config.loading import Config, load_sweep
 from phasediag.sweep.grid import Sweep
-from phasediag.sweep.progress import Progress
 from phasediag.sweep.results import Result, open_result
-from phasediag.sweep.runner import Run
-from phasediag.sweep.store import Store
+from phasediag.sweep.run.progress import Progress
+from phasediag.sweep.run.runner import Run
+from phasediag.sweep.storage.output import Store
 from phasediag.sweep.summary import describe_failures
 
 

@@ -13,12 +13,12 @@ from phasediag.kmeans.points import MAX_POINTS
 from phasediag.simulation.patterns import pattern_count, sample_patterns
 from phasediag.simulation.pca import MAX_STEPS
 from phasediag.studies.curves import ALPHA
-from phasediag.studies.estimators import ESTIMATORS, Trial, theory_curves
-from phasediag.studies.laws import law_family
-from phasediag.studies.seeds import generator
-from phasediag.studies.solved import Point, point_by_point
+from phasediag.studies.shared.estimators import ESTIMATORS, Trial, theory_curves
+from phasediag.studies.shared.laws import law_family
+from phasediag.studies.shared.outputs import Point, point_by_point
+from phasediag.studies.shared.seeds import generator
 from phasediag.sweep.study import Block, Choice, Number, Output, Study
-from phasediag.theory.laws import Law
+from phasediag.theory.laws.law import Law
 
 TEMPLATE = f"""\
 # Estimators on P = alpha × n sampled patterns in n dimensions, against the theory.

@@ -6,12 +6,12 @@ import numpy as np
 
 from phasediag.arrays import Floats
 from phasediag.errors import InputError
+from phasediag.kmeans.geometry.shapes import draw_mixture
+from phasediag.kmeans.geometry.voronoi import SAMPLES, voronoi_means
 from phasediag.kmeans.partition import center_error
 from phasediag.kmeans.search import sample_centroids
-from phasediag.kmeans.shapes import draw_mixture
-from phasediag.kmeans.voronoi import SAMPLES, voronoi_means
-from phasediag.studies import mixtures
-from phasediag.studies.solved import Point
+from phasediag.studies.shared import centers as mixtures
+from phasediag.studies.shared.outputs import Point
 from phasediag.sweep.study import Block, Number, Output, Study
 
 TEMPLATE = """\

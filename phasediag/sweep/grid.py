@@ -8,9 +8,9 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
+from phasediag.sweep.config.values import within
 from phasediag.sweep.layout import Layout
 from phasediag.sweep.study import Block, Study
-from phasediag.sweep.values import within
 
 MAX_POINTS = 10**10
 MAX_BLOCKS = 10**7

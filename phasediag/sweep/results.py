@@ -6,11 +6,11 @@ from typing import Any, Self
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError, PhasediagError, unknown
-from phasediag.sweep.folder import SUFFIX, folder_of, our_files
-from phasediag.sweep.hdf5_reader import ResultFile
 from phasediag.sweep.layout import Failure
-from phasediag.sweep.saved import Saved, find_saved
-from phasediag.sweep.strided import take
+from phasediag.sweep.storage.checkpoint_folder import SUFFIX, folder_of, our_files
+from phasediag.sweep.storage.result_reader import ResultFile
+from phasediag.sweep.storage.saved_work import Saved, find_saved
+from phasediag.sweep.storage.slicing import take
 from phasediag.sweep.study import Output
 
 

@@ -11,7 +11,7 @@ from phasediag.arrays import Array
 from phasediag.errors import PhasediagError
 from phasediag.sweep.layout import STATUS, Failure, Layout
 from phasediag.sweep.results import Result
-from phasediag.sweep.saved import count_failed
+from phasediag.sweep.storage.saved_work import count_failed
 from phasediag.sweep.study import Output
 from phasediag.sweep.units import counted
 

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from phasediag.arrays import Floats, Ints
 from phasediag.theory.branches import find_loops
 from phasediag.theory.checks import as_floats
-from phasediag.theory.roots import Brackets, midpoint, solve
+from phasediag.theory.laws.two_cluster import LOOPLESS_RATIO, TwoCluster, check_clusters
+from phasediag.theory.numerics.roots import Brackets, midpoint, solve
 from phasediag.theory.thresholds import thresholds
-from phasediag.theory.two_cluster import LOOPLESS_RATIO, TwoCluster, check_clusters
 
 _HALVINGS = 44
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from phasediag.arrays import Bools, Floats, Ints, each_at
-from phasediag.theory.laws import Curve, Law
-from phasediag.theory.roots import bracket_all, midpoint, solve
+from phasediag.theory.laws.law import Curve, Law
+from phasediag.theory.numerics.roots import bracket_all, midpoint, solve
 
 STEP_TOLERANCE = 1e-6  # of Newton's last step in ln z, which leaves an error of its square
 _STEPS = 200

@@ -10,7 +10,7 @@ from phasediag.arrays import Bools, Floats, Ints
 from phasediag.errors import PhasediagError
 from phasediag.theory.branches import Branches, all_branches, find_loops, invert
 from phasediag.theory.checks import as_alpha, as_floats, as_overlap, require
-from phasediag.theory.laws import Curve, Law, to_odds, to_overlap
+from phasediag.theory.laws.law import Curve, Law, to_odds, to_overlap
 from phasediag.theory.maxwell import bayes_jumps, prior_entropy
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from phasediag.arrays import Bools, Floats, Ints
 from phasediag.theory.branches import STEP_TOLERANCE, Branches, first_guess, invert, newton_step
-from phasediag.theory.laws import Curve, Law
-from phasediag.theory.roots import Brackets, solve
+from phasediag.theory.laws.law import Curve, Law
+from phasediag.theory.numerics.roots import Brackets, solve
 
 _THIN = 0.05  # in ln z: across a narrower loop, the change in Φ is mostly rounding error
 _CUBIC = 1e-3  # and across this, that in α is

@@ -7,7 +7,7 @@ import numpy as np
 
 from phasediag.arrays import Array, Bools, Floats, Ints
 from phasediag.theory.branches import find_loops
-from phasediag.theory.laws import Law, to_overlap
+from phasediag.theory.laws.law import Law, to_overlap
 from phasediag.theory.maxwell import bayes_jumps
 
 

@@ -13,8 +13,8 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
 from phasediag.errors import InputError
-from phasediag.kmeans.dual import DualBound
 from phasediag.kmeans.partition import misclassified
+from phasediag.kmeans.relaxation.dual import DualBound
 from phasediag.kmeans.rounding import round_denoised
 from phasediag.kmeans.sdp import solve_kmeans_sdp
 from tests.kmeans.instances import INSTANCES, four_clusters, mnist

@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from phasediag.studies import run
-from phasediag.sweep import journal
+from phasediag.sweep.storage import checkpoint_writer as journal
 from tests.sweep import toy
 from tests.sweep.driving import done_codes, logged, steer
 

@@ -105,7 +105,8 @@ def find_study(name, law):
 def main():
     from phasediag import cli
     from phasediag.studies import run
-    from phasediag.sweep import journal, slurm
+    from phasediag.sweep.batch import slurm
+    from phasediag.sweep.storage import checkpoint_writer as journal
     from tests.sweep import toy  # by this name, workers can import the studies
 
     run.find_study = toy.find_study

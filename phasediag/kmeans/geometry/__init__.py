@@ -1,0 +1,1 @@
+"""Symmetric sets of centres, and their Voronoi means."""

@@ -1,0 +1,1 @@
+"""Solving the SDP, and proving bounds on it."""

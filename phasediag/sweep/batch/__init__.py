@@ -1,0 +1,1 @@
+"""One sweep on many machines: shards, Slurm and Dask."""

@@ -1,0 +1,1 @@
+"""Computing a sweep's points on workers, from wherever it last stopped."""

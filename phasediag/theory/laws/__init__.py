@@ -1,0 +1,1 @@
+"""A law says how the data depends on the hidden field λ."""

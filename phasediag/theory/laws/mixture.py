@@ -1,0 +1,142 @@
+"""Any mixture of Gaussians along the hidden axis."""
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import add, iadd, mul
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from phasediag.arrays import Bools, Floats
+from phasediag.errors import InputError
+from phasediag.theory.checks import as_floats, require
+from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Law, Smoothed
+from phasediag.theory.laws.near_normal import hermite_moments
+from phasediag.theory.numerics.quadrature import gaussian_edges
+
+MAX_COMPONENTS = 100
+# The range of lengths that double precision resolves within one integral.
+MIN_WIDTH, MAX_LENGTH = 1e-6, 1e4
+ROUNDING = 8 * np.finfo(float).eps
+
+
+class Mixture(Law):
+    """P*(λ) = Σ w_j·N(m_j, σ_j²), with weights normalised and a width of 0 a point mass.
+
+    Each list has one entry a component. Entries may be arrays, which broadcast to a batch of laws.
+    """
+
+    _batched = ("mean", "excess", "_components")
+
+    def __init__(
+        self, weights: Sequence[ArrayLike], means: Sequence[ArrayLike], sigmas: Sequence[ArrayLike]
+    ) -> None:
+        if not all(map(np.iterable, (weights, means, sigmas))):
+            raise InputError(
+                "weights, means and sigmas are lists. Give each one entry a component."
+            )
+        check_lengths(len(weights), len(means), len(sigmas))
+        entries = [as_floats("an entry", entry) for entry in (*weights, *means, *sigmas)]
+        stacked = np.stack(np.broadcast_arrays(*entries))
+        self._components = stacked.reshape(3, len(weights), *stacked.shape[1:])
+        w, m, s = self._components
+        _check_entries(w, m, s)
+        w /= w.sum(axis=0)
+        self.mean = _sum_or_zero(w * m, w * np.abs(m))
+        wide = w * (s != 1)  # a width of exactly 1 adds no rounding error
+        self.excess = _sum_or_zero(w * (m * m + (s - 1) * (s + 1)), w * m * m + wide * s * s)
+
+    def components(self) -> Floats:
+        """Weights, means and widths, shaped (3, components, *batch)."""
+        return self._components
+
+    @np.errstate(divide="ignore")  # a weight may be 0
+    def smoothed(self, t: Floats, odds: Floats) -> Smoothed:
+        noise = 1 / (1 + odds)
+        q = odds * noise
+        logs, scores, bends = [], [], []
+        for w, m, s in zip(*self.components(), strict=True):
+            variance, centre = noise + q * s * s, np.sqrt(q) * m
+            bend = q * (s - 1) * (s + 1) / variance
+            offset = t - centre
+            height = np.log(w / np.sqrt(variance)) - LOG_ROOT_TWO_PI
+            logs.append(height - offset * offset * (0.5 / variance))
+            scores.append(offset * bend + centre)
+            bends.append(bend)
+        return _blend(logs, scores, bends)
+
+    def edges(self, odds: Floats) -> Floats:
+        _, m, s = self.components()
+        q = odds / (1 + odds)
+        return np.hstack(list(gaussian_edges(np.sqrt(q) * m, np.sqrt(q / odds + q * s * s))))
+
+    def finest(self) -> Floats:
+        _, m, s = self.components()
+        gaps = np.diff(np.sort(m, axis=0), axis=0) / 10
+        lengths = np.concatenate([s, gaps * (s == 0).any(axis=0)])
+        finest = np.where(lengths > 0, lengths, 1).min(axis=0)
+        # Point masses go on sharpening after all else is resolved, most slowly on a background.
+        sharpest = np.minimum(finest / 50, np.where((s > 0).any(axis=0), 5e-5, 1))
+        return np.where((s == 0).any(axis=0), sharpest, finest)
+
+    def hermite_moments(self) -> Floats:
+        w, m, s = self.components()
+        moments = (w * hermite_moments(m, (s - 1) * (s + 1))).sum(axis=1)
+        moments[0], moments[1] = self.mean, self.excess / 2
+        return moments
+
+    def departure(self) -> Floats:
+        _, m, s = self.components()
+        return np.sqrt(m * m + np.abs(s * s - 1)).max(axis=0)
+
+    def sample(self, rng: np.random.Generator, count: int) -> Floats:
+        w, m, s = self.components().reshape(3, -1)
+        which = rng.choice(w.size, count, p=w)
+        return m[which] + s[which] * rng.standard_normal(count)
+
+    @property
+    def alpha_perfect(self) -> Floats:
+        w, _, s = self.components()
+        with np.errstate(divide="ignore"):
+            return 1 / (w * (s == 0)).sum(axis=0)
+
+    @property
+    def is_normal(self) -> Bools:
+        w, m, s = self.components()
+        return ((w == 0) | ((m == 0) & (s == 1))).all(axis=0)
+
+
+def check_lengths(weights: int, means: int, sigmas: int) -> None:
+    """Refuse lists that do not describe the same components."""
+    if not weights == means == sigmas:
+        raise InputError(
+            f"weights, means and sigmas have {weights}, {means} and {sigmas} entries. "
+            "Give each one entry a component."
+        )
+    if not 1 <= weights <= MAX_COMPONENTS:
+        raise InputError(f"the mixture has {weights} components. Give 1 to {MAX_COMPONENTS}.")
+
+
+def _check_entries(weights: Floats, means: Floats, sigmas: Floats) -> None:
+    for j, (w, m, s) in enumerate(zip(weights, means, sigmas, strict=True), start=1):
+        require(f"weight {j}", w, np.isfinite(w) & (w >= 0), "finite and at least 0")
+        require(f"mean {j}", m, np.abs(m) <= MAX_LENGTH, f"within ±{MAX_LENGTH:g}")
+        valid = (s == 0) | ((s >= MIN_WIDTH) & (s <= MAX_LENGTH))
+        require(f"width {j}", s, valid, f"0, or from {MIN_WIDTH:g} to {MAX_LENGTH:g}")
+    total = weights.sum(axis=0)
+    require("the sum of the weights", total, total > 0, "above 0")
+
+
+def _sum_or_zero(terms: Floats, sizes: Floats) -> Floats:
+    total = terms.sum(axis=0)
+    return np.where(np.abs(total) <= ROUNDING * sizes.sum(axis=0), 0.0, total)
+
+
+def _blend(logs: list[Floats], scores: list[Floats], bends: list[Floats]) -> Smoothed:
+    """Combine the components' ln p, u and u′ by their shares of the density."""
+    top = reduce(np.maximum, logs)
+    shares = [np.exp(log - top) for log in logs]
+    total = reduce(add, shares)
+    u = reduce(iadd, map(mul, shares, scores)) / total
+    spreads = (np.square(score - u) + bend for score, bend in zip(scores, bends, strict=True))
+    return Smoothed(top + np.log(total), u, reduce(iadd, map(mul, shares, spreads)) / total)

@@ -1,0 +1,1 @@
+"""Integrals and roots, many at once."""

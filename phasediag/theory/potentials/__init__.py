@@ -1,0 +1,1 @@
+"""Learning by minimising a potential: Eqs. 13–16."""

@@ -1,0 +1,34 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from phasediag.theory.numerics.quadrature import integrate, panels
+from phasediag.theory.numerics.roots import bracket_all, solve
+
+
+@given(st.floats(2.1, 7.9), st.floats(-6, 0))
+def test_two_roots_are_found_however_close(centre, exponent):
+    half = 10**exponent
+
+    def function(_, x):
+        return ((x - centre) ** 2 - half**2) * (1 + x / 10)
+
+    nodes = np.arange(11.0)[None]
+    roots = solve(function, bracket_all(function, nodes, function(0, nodes)), tolerance=1e-10)
+    assert_allclose(roots, [centre - half, centre + half], rtol=0, atol=1e-9)
+
+
+@given(st.floats(-1, 1), st.floats(-3, 0))
+def test_quadrature_follows_a_sharp_step(centre, exponent):
+    width = 10**exponent
+    found = integrate(
+        lambda _, t: [np.tanh((t - centre) / width)], *panels(np.array([[-3, 3.5]])), 1
+    )
+    low, high = (np.logaddexp(x, -x) for x in (np.array([-3, 3.5]) - centre) / width)
+    assert_allclose(found, width * (high - low), atol=1e-10)
+
+
+def test_quadrature_that_does_not_settle_is_nan():
+    rng = np.random.default_rng(0)
+    assert np.isnan(integrate(lambda _, t: [rng.random(t.shape)], *panels(np.array([[0, 1.0]])), 1))
