@@ -11,8 +11,7 @@ import h5py
 import numpy as np
 
 from benchmarks.harness import PHASEDIAG, Row, run, side_by_side
-from phasediag.studies import find_study
-from phasediag.studies.run import run_sweep
+from phasediag.studies.run import CATALOGUE, run_sweep
 from phasediag.sweep.results import open_result
 
 TITLE = "Sweeps"
@@ -124,7 +123,7 @@ def _merge(bench: Bench, side: int) -> Row:
 
 
 def _functions(bench: Bench, side: int) -> Iterator[Row]:
-    study = find_study("phases", None)
+    study = CATALOGUE.build("phases", {})
     rho, sigma = np.meshgrid(np.linspace(0, 2, side), np.linspace(0, 1.2, side), indexing="ij")
 
     def compute_and_write() -> None:

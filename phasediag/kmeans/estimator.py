@@ -86,7 +86,7 @@ class KMeansSDP:
 
     def __sklearn_tags__(self) -> Any:
         # Only scikit-learn calls this, so it is there to import.
-        from sklearn.utils import Tags, TargetTags  # type: ignore[import-untyped]
+        from sklearn.utils import Tags, TargetTags
 
         return Tags(estimator_type="clusterer", target_tags=TargetTags(required=False))
 

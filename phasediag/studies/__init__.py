@@ -1,4 +1,4 @@
-"""Studies join the science to the sweep. Each module has `build(law)` and a `TEMPLATE` config."""
+"""Studies join the science to the sweep. Each module has `build(options)` and a `TEMPLATE`."""
 
 from importlib import import_module
 from types import ModuleType
@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 from phasediag.errors import unknown
 
 if TYPE_CHECKING:
-    from phasediag.sweep.study import Study
+    from phasediag.sweep.study import Options, Study
 
 STUDIES = ("phases", "curves", "boundaries", "potential", "simulation", "clustering", "voronoi")
+OPTIONS = ("law", "prior")
 
 
 def _module(name: str) -> ModuleType:
@@ -18,9 +19,9 @@ def _module(name: str) -> ModuleType:
     return import_module(f"{__name__}.{name}")
 
 
-def find_study(name: str, law: object) -> "Study":
-    """The study of that name, for a config's `law` (None if it gives none)."""
-    return _module(name).build(law)
+def find_study(name: str, options: "Options") -> "Study":
+    """The study of that name, with a config's options."""
+    return _module(name).build(options)
 
 
 def template(name: str) -> str:

@@ -6,7 +6,7 @@ from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.studies.shared.laws import LAWS, SIGMA, law_family
 from phasediag.studies.shared.outputs import as_outputs
-from phasediag.sweep.study import Block, Output, Study
+from phasediag.sweep.study import Block, Options, Output, Study
 from phasediag.theory.boundaries import boundaries
 
 TEMPLATE = """\
@@ -32,7 +32,8 @@ OUTPUTS = (
 )
 
 
-def build(law: object) -> Study:
+def build(options: Options) -> Study:
+    law = options.get("law")
     if law_family(law) is not LAWS["two-cluster"]:
         raise InputError("boundaries are for the two-cluster law. For others, use `study: phases`.")
     return Study(

@@ -11,7 +11,7 @@ from phasediag.kmeans.rounding import round_denoised
 from phasediag.kmeans.sdp import MIN_TOLERANCE, TOLERANCE, solve_kmeans_sdp
 from phasediag.studies.shared import centers as mixtures
 from phasediag.studies.shared.outputs import Point
-from phasediag.sweep.study import Block, Number, Output, Study
+from phasediag.sweep.study import Block, Number, Options, Output, Study
 
 TEMPLATE = f"""\
 # Where the k-means SDP is tight, where it only denoises, and where it fails.
@@ -50,7 +50,8 @@ OUTPUTS = (
 )
 
 
-def build(law: object) -> Study:
+def build(options: Options) -> Study:
+    law = options.get("law")
     mixtures.refuse_law("clustering", law)
     return mixtures.study(PARAMETERS, OUTPUTS, _one_trial, _check, _bytes)
 

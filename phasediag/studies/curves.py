@@ -6,7 +6,7 @@ from phasediag.arrays import Array
 from phasediag.errors import PhasediagError
 from phasediag.studies.shared.laws import law_family
 from phasediag.studies.shared.outputs import as_outputs
-from phasediag.sweep.study import Block, Number, Output, Study
+from phasediag.sweep.study import Block, Number, Options, Output, Study
 from phasediag.theory.curves import curves_of, learning_curves
 from phasediag.theory.laws.law import Law
 from phasediag.theory.whole_curve import telling_alpha
@@ -29,7 +29,8 @@ OUTPUTS = (
 )
 
 
-def build(law: object) -> Study:
+def build(options: Options) -> Study:
+    law = options.get("law")
     family = law_family(law)
 
     def compute(block: Block) -> dict[str, Array]:

@@ -3,7 +3,7 @@
 from phasediag.arrays import Array
 from phasediag.studies.shared.laws import law_family
 from phasediag.studies.shared.outputs import as_outputs
-from phasediag.sweep.study import Block, Output, Study
+from phasediag.sweep.study import Block, Options, Output, Study
 from phasediag.theory.thresholds import Phase, thresholds
 
 TEMPLATE = """\
@@ -35,7 +35,8 @@ OUTPUTS = (
 )
 
 
-def build(law: object) -> Study:
+def build(options: Options) -> Study:
+    law = options.get("law")
     family = law_family(law)
 
     def compute(block: Block) -> dict[str, Array]:

@@ -11,7 +11,7 @@ from phasediag.errors import InputError
 from phasediag.studies.curves import ALPHA
 from phasediag.studies.shared.laws import law_family
 from phasediag.studies.shared.outputs import as_outputs
-from phasediag.sweep.study import Block, Choice, Number, Output, Study
+from phasediag.sweep.study import Block, Choice, Number, Options, Output, Study
 from phasediag.theory.laws.law import Law
 from phasediag.theory.potentials.potential import (
     OptimalPotential,
@@ -51,7 +51,8 @@ OUTPUTS = (
 )
 
 
-def build(law: object) -> Study:
+def build(options: Options) -> Study:
+    law = options.get("law")
     family = law_family(law)
 
     def check(block: Block) -> None:

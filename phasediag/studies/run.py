@@ -4,21 +4,24 @@ import weakref
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from phasediag.studies import find_study
+from phasediag.studies import OPTIONS, STUDIES, find_study
 from phasediag.sweep.config.loading import Config, load_sweep
 from phasediag.sweep.grid import Sweep
 from phasediag.sweep.results import Result, open_result
 from phasediag.sweep.run.progress import Progress
 from phasediag.sweep.run.runner import Run
 from phasediag.sweep.storage.output import Store
+from phasediag.sweep.study import Catalogue
 from phasediag.sweep.summary import describe_failures
+
+CATALOGUE = Catalogue(STUDIES, OPTIONS, find_study)
 
 
 def open_sweep(
     config: Config, output: str | Path | None, overrides: Sequence[str] = ()
 ) -> tuple[Sweep, Store]:
     """A config's sweep and its files. By default `name.yaml` writes `name.h5` in this folder."""
-    sweep = load_sweep(config, find_study, overrides)
+    sweep = load_sweep(config, CATALOGUE, overrides)
     path = Path(f"{Path(str(config)).stem}.h5" if output is None else output)
     return sweep, Store(path, sweep.layout)
 

@@ -17,7 +17,7 @@ from phasediag.studies.shared.estimators import ESTIMATORS, Trial, theory_curves
 from phasediag.studies.shared.laws import law_family
 from phasediag.studies.shared.outputs import Point, point_by_point
 from phasediag.studies.shared.seeds import generator
-from phasediag.sweep.study import Block, Choice, Number, Output, Study
+from phasediag.sweep.study import Block, Choice, Number, Options, Output, Study
 from phasediag.theory.laws.law import Law
 
 TEMPLATE = f"""\
@@ -46,7 +46,8 @@ OUTPUTS = (
 )
 
 
-def build(law: object) -> Study:
+def build(options: Options) -> Study:
+    law = options.get("law")
     family = law_family(law)
     names = sorted(parameter.name for parameter in family.parameters)
 

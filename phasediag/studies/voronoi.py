@@ -12,7 +12,7 @@ from phasediag.kmeans.partition import center_error
 from phasediag.kmeans.search import sample_centroids
 from phasediag.studies.shared import centers as mixtures
 from phasediag.studies.shared.outputs import Point
-from phasediag.sweep.study import Block, Number, Output, Study
+from phasediag.sweep.study import Block, Number, Options, Output, Study
 
 TEMPLATE = """\
 # How far the Voronoi means of a Gaussian mixture lie from its centres.
@@ -40,7 +40,8 @@ OUTPUTS = (
 )
 
 
-def build(law: object) -> Study:
+def build(options: Options) -> Study:
+    law = options.get("law")
     mixtures.refuse_law("voronoi", law)
     return mixtures.study(PARAMETERS, OUTPUTS, _one_trial, _check, _bytes)
 

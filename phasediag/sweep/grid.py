@@ -72,7 +72,9 @@ def build_sweep(
         if name in _RESERVED or name in outputs:
             raise InputError(f"law: a result uses the name '{name}'. Rename that parameter.")
     long_names |= _OWN_AXES | {name: output.long_name for name, output in outputs.items()}
-    layout = Layout(config, axes, coordinates, long_names, outputs, study.block_points)
+    layout = Layout(
+        config, axes, coordinates, long_names, outputs, study.block_points, study.presentation
+    )
     limit = min(MAX_POINTS, MAX_BLOCKS * study.block_points)
     if layout.points > limit:
         raise InputError(

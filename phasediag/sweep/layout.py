@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from phasediag.arrays import Array
+from phasediag.sweep.presentation import Presentation
 from phasediag.sweep.study import Output
 
 STATUS = Output("status", "whether the point was computed", "int8", ("done", "failed", "not_run"))
@@ -34,6 +35,8 @@ class Layout:
     long_names: dict[str, str]
     outputs: dict[str, Output]
     block_points: int
+    presentation: Presentation | None
+    """None in files of format 1."""
 
     @cached_property
     def config(self) -> dict[str, Any]:

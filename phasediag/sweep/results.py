@@ -7,11 +7,13 @@ from typing import Any, Self
 from phasediag.arrays import Array
 from phasediag.errors import InputError, PhasediagError, unknown
 from phasediag.sweep.layout import Failure
+from phasediag.sweep.presentation import Presentation
 from phasediag.sweep.storage.checkpoint_folder import SUFFIX, folder_of, our_files
 from phasediag.sweep.storage.result_reader import ResultFile
 from phasediag.sweep.storage.saved_work import Saved, find_saved
 from phasediag.sweep.storage.slicing import take
 from phasediag.sweep.study import Output
+from phasediag.sweep.tracing.lines import Lines
 
 
 class Result:
@@ -29,6 +31,10 @@ class Result:
         self.outputs: dict[str, Output] = self.layout.outputs
         self.failures: list[Failure] = source.failures
         """The runs of points that failed, and why."""
+        self.presentation: Presentation | None = self.layout.presentation
+        """How the study asked to be shown. None in files of format 1."""
+        self.lines: Lines | None = None
+        """The boundaries, if the config has `trace`."""
 
     @property
     def config(self) -> dict[str, Any]:

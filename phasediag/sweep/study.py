@@ -1,17 +1,21 @@
 """What a study declares to the engine."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf
-from typing import Literal
+from typing import Any, Literal
 
 from phasediag.arrays import Array
+from phasediag.sweep.presentation import Presentation
 
 Block = Mapping[str, Array]
 """Points to compute: one 1-D array for each parameter, fixed ones too, all of one length.
 
 A random study also gets the integer arrays `trial` and `seed`.
 """
+
+Options = Mapping[str, Any]
+"""The keys of a config that say which variant of a study to run."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,18 @@ class Study:
     """Bytes that a worker needs for the largest of these points."""
     cost: Callable[[Block], Array] | None = None
     """Relative time of each point, where it varies much with the parameters."""
+    options: Options = field(default_factory=dict)
+    """The options that made it, as plain data in one spelling. The result records them."""
+    presentation: Presentation = field(default_factory=Presentation)
 
 
-StudyLookup = Callable[[str, object], Study]
-"""Builds a study from a config's `study` and `law` (None if absent), or raises InputError."""
+@dataclass(frozen=True)
+class Catalogue:
+    """The studies that a config can name."""
+
+    names: tuple[str, ...]
+    """The first is the default."""
+    options: tuple[str, ...]
+    """Keys of a config that are the studies' business. The engine hands them over unread."""
+    build: Callable[[str, Options], Study]
+    """Raises InputError, naming the key, for an option that the study cannot take."""

@@ -13,6 +13,6 @@ def toy_folder(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith(("SLURM_", "SBATCH_"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("PYTHONPATH", str(toy.ROOT), prepend=os.pathsep)
-    monkeypatch.setattr(run, "find_study", toy.find_study)
+    monkeypatch.setattr(run, "CATALOGUE", toy.CATALOGUE)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "toy.yaml").write_text(CONFIG)

@@ -53,7 +53,7 @@ def is_killed(number):
 
 
 def main():
-    run.find_study = toy.find_study
+    run.CATALOGUE = toy.CATALOGUE
     journal._SECONDS_A_WORKER = 0
     old, new = sweep(OLD), sweep(NEW, force=True)
     for number in count(1):

@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_info
 
-from phasediag.errors import InputError, unknown
-from phasediag.sweep.study import Choice, Number, Output, Study
+from phasediag.errors import InputError
+from phasediag.sweep.study import Catalogue, Choice, Number, Output, Study
 
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "tests.sweep.toy"]
@@ -94,12 +94,13 @@ STUDIES = {
 }
 
 
-def find_study(name, law):
-    if name not in STUDIES:
-        raise unknown("study", name, STUDIES)
-    if law == "bad":
-        raise InputError("no such law.")
+def build(name, options):
+    if options.get("law") == "bad":
+        raise InputError("law: no such law.")
     return STUDIES[name]
+
+
+CATALOGUE = Catalogue(tuple(STUDIES), ("law",), build)
 
 
 def main():
@@ -109,7 +110,7 @@ def main():
     from phasediag.sweep.storage import checkpoint_writer as journal
     from tests.sweep import toy  # by this name, workers can import the studies
 
-    run.find_study = toy.find_study
+    run.CATALOGUE = toy.CATALOGUE
     slurm.PROGRAM = COMMAND
     if "TOY_SAVE_EACH" in os.environ:
         journal._SECONDS_A_WORKER = 0

@@ -9,43 +9,45 @@ from typing import Any
 import numpy as np
 
 from phasediag.arrays import Array
-from phasediag.errors import InputError
+from phasediag.errors import InputError, unknown
 from phasediag.sweep.config.axes import MAX_AXIS, resolve_axis
 from phasediag.sweep.config.names import canonical
 from phasediag.sweep.config.overrides import SECTIONS, apply_override
 from phasediag.sweep.config.values import fixed_value, keyed, number, one_value, within
 from phasediag.sweep.config.yaml_text import plain, read_document
 from phasediag.sweep.grid import Sweep, build_sweep
-from phasediag.sweep.study import Number, Parameter, Study, StudyLookup
+from phasediag.sweep.study import Catalogue, Number, Parameter, Study
 
 Config = str | Path | Mapping[str, Any]
-DEFAULT_STUDY = "phases"
 
 _TRIALS = Number("trials", "repeats of each point", 1, MAX_AXIS, integer=True)
 _SEED = Number("seed", "seed of the random streams", 0, integer=True)
 
 
-def load_sweep(config: Config, lookup: StudyLookup, overrides: Sequence[str] = ()) -> Sweep:
+def load_sweep(config: Config, catalogue: Catalogue, overrides: Sequence[str] = ()) -> Sweep:
     """Read a config file or mapping. Every fault is an InputError that says where it is."""
     source = "config" if isinstance(config, Mapping) else str(config)
+    keys = (*SECTIONS, *catalogue.options)
     with within(source):
         given = plain(config) if isinstance(config, Mapping) else read_document(Path(config))
         if given is None:
             raise InputError("the config is empty. `phasediag init` prints one to start from.")
-        keyed(given, "key", SECTIONS, "grid: {rho: [1, 2]}")
+        keyed(given, "key", keys, "grid: {rho: [1, 2]}")
     for setting in overrides:
-        apply_override(given, setting)
+        apply_override(given, setting, keys)
     source += " with --set" if overrides else ""
     with within(source):
         present = {key: value for key, value in given.items() if value is not None}
-        return _resolve(present, lookup, source)
+        return _resolve(present, catalogue, source)
 
 
-def _resolve(given: dict[str, Any], lookup: StudyLookup, source: str) -> Sweep:
-    resolved = {"study": canonical(str(given.get("study", DEFAULT_STUDY)))}
-    study = _find_study(lookup, resolved["study"], given.get("law"))
-    if "law" in given:
-        resolved["law"] = given["law"]
+def _resolve(given: dict[str, Any], catalogue: Catalogue, source: str) -> Sweep:
+    name = canonical(str(given.get("study", catalogue.names[0])))
+    if name not in catalogue.names:
+        raise InputError(f"study: {unknown('study', name, catalogue.names)}")
+    options = {key: given[key] for key in catalogue.options if key in given}
+    study = catalogue.build(name, options)
+    resolved = {"study": name, **(study.options or options)}
     parameters = {parameter.name: parameter for parameter in study.parameters}
     axes: dict[str, Array] = {}
     coordinates: dict[str, Array] = {}
@@ -63,14 +65,6 @@ def _resolve(given: dict[str, Any], lookup: StudyLookup, source: str) -> Sweep:
         axes["trial"] = np.arange(sections["trials"])
     text = _dump(resolved | sections)
     return build_sweep(source, study, text, axes or {"point": np.arange(1)}, coordinates)
-
-
-def _find_study(lookup: StudyLookup, name: str, law: object) -> Study:
-    try:
-        return lookup(name, law)
-    except InputError as error:
-        key = "study" if str(error).startswith("unknown study") else "law"
-        raise InputError(f"{key}: {error}") from None
 
 
 def _grid(given: Any, parameters: dict[str, Parameter]) -> tuple[dict[str, Any], dict[str, Array]]:

@@ -7,17 +7,17 @@ from phasediag.sweep.config.names import canonical
 from phasediag.sweep.config.values import within
 from phasediag.sweep.config.yaml_text import parse
 
-SECTIONS = ("study", "law", "grid", "points", "fixed", "trials", "seed")
+SECTIONS = ("study", "grid", "points", "fixed", "trials", "seed")
 
 
-def apply_override(config: dict[str, Any], setting: str) -> None:
+def apply_override(config: dict[str, Any], setting: str, keys: tuple[str, ...]) -> None:
     with within(f"--set {setting}"):
         key, equals, text = setting.partition("=")
         path = [canonical(word) for word in key.split(".")]
         if not equals or not all(path):
             raise InputError("write KEY=VALUE, such as sigma=0.5 or grid.rho.num=11.")
         value = parse(text.encode(errors="replace"))
-        if path[0] not in SECTIONS:
+        if path[0] not in keys:
             path.insert(0, "grid" if len(path) > 1 or _is_axis(value) else "fixed")
         _make_way(config, path, value)
         _parent(config, path)[path[-1]] = value

@@ -3,11 +3,13 @@
 from pathlib import Path
 
 import h5py
+import msgspec
 import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.sweep.layout import STATUS, Failure, Layout
+from phasediag.sweep.presentation import Presentation
 from phasediag.sweep.storage.result_writer import FORMAT_VERSION
 from phasediag.sweep.study import Output
 
@@ -82,7 +84,9 @@ def _read_layout(root: h5py.File) -> Layout:
         {name: _read_axis(datasets[name]) for name in names} for names in (dimensions, listed)
     )
     block_points = int(root.attrs["block_points"])
-    return Layout(root.attrs["config"], axes, coordinates, long_names, outputs, block_points)
+    stored = root.attrs.get("presentation")
+    shown = msgspec.json.decode(stored, type=Presentation) if stored else None
+    return Layout(root.attrs["config"], axes, coordinates, long_names, outputs, block_points, shown)
 
 
 def _read_axis(dataset: h5py.Dataset) -> Array:

@@ -5,7 +5,9 @@ cluster file systems lack. It only lays out the file; plain writes do the rest.
 """
 
 import io
+import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import IO, Any
 
 import h5py
@@ -71,6 +73,8 @@ def _write(
         root.attrs["phasediag_version"] = __version__
         root.attrs["numpy_version"] = np.__version__
         root.attrs["block_points"] = layout.block_points
+        if layout.presentation:
+            root.attrs["presentation"] = json.dumps(asdict(layout.presentation))
         _add_axes(root, layout)
         offsets = {name: _add_column(root, layout, name, allocation) for name in layout.columns}
         if failures:

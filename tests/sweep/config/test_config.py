@@ -13,7 +13,7 @@ from phasediag.sweep.config.axes import resolve_axis
 from phasediag.sweep.config.loading import load_sweep
 from phasediag.sweep.study import Number
 from tests.sweep.driving import CONFIG, phasediag
-from tests.sweep.toy import find_study
+from tests.sweep.toy import CATALOGUE
 
 quick = settings(derandomize=True, deadline=None, max_examples=100, database=None)
 X = Number("x", "x")
@@ -22,7 +22,7 @@ FIXED = "fixed: {rho: 1}\n"
 
 def load(text, *overrides):
     Path("c.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return load_sweep("c.yaml", find_study, overrides)
+    return load_sweep("c.yaml", CATALOGUE, overrides)
 
 
 @pytest.mark.parametrize(
@@ -165,7 +165,7 @@ def test_a_study_gets_every_parameter():
 
 def test_a_mapping_may_hold_numpy_values():
     config = {"grid": {"ρ": np.array([1, 2]), "n": range(2, 4)}, "fixed": {"σ": np.float32(0.5)}}
-    resolved = load_sweep(config, find_study).layout.config
+    resolved = load_sweep(config, CATALOGUE).layout.config
     assert resolved["grid"] == {"rho": [1, 2], "n": [2, 3]}
     assert resolved["fixed"]["sigma"] == 0.5
 

@@ -22,7 +22,7 @@ from tests.sweep.driving import (
     phasediag,
     steer,
 )
-from tests.sweep.toy import find_study
+from tests.sweep.toy import CATALOGUE
 
 
 @pytest.mark.parametrize("study", ["phases", "slow"])
@@ -153,11 +153,11 @@ def test_costly_regions_are_spread_evenly(shards):
     grid = {"rho": range(20), "sigma": range(20), "n": [10, 20, 40, 80]}
     cost = np.tile(np.array(grid["n"]) ** 2, 400)
     declared = np.bincount(
-        owners(load_sweep({"study": "heavy", "grid": grid}, find_study), shards), cost
+        owners(load_sweep({"study": "heavy", "grid": grid}, CATALOGUE), shards), cost
     )
     assert np.ptp(declared) <= cost.max()
     hidden = np.bincount(
-        owners(load_sweep({"study": "slow", "grid": grid}, find_study), shards), cost
+        owners(load_sweep({"study": "slow", "grid": grid}, CATALOGUE), shards), cost
     )
     assert hidden.max() < 1.1 * hidden.mean()
 

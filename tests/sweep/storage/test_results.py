@@ -154,7 +154,7 @@ def test_any_run_of_points_matches_the_full_grid(shape, data):
     axes = {f"x{i}": np.arange(size) for i, size in enumerate(shape)}
     start = data.draw(st.integers(0, prod(shape) - 1))
     stop = data.draw(st.integers(start + 1, prod(shape)))
-    values = Layout("{}", axes, {}, {}, {}, 1).values(start, stop)
+    values = Layout("{}", axes, {}, {}, {}, 1, None).values(start, stop)
     assert np.array_equal(list(values.values()), np.unravel_index(range(start, stop), shape))
 
 

@@ -1,0 +1,1 @@
+"""Following the boundaries of a flag output over two axes."""
