@@ -77,6 +77,8 @@ class Study:
     """Raises InputError naming the first point whose parameters do not go together."""
     memory: Callable[[Block], float] | None = None
     """Bytes that a worker needs for the largest of these points."""
+    smaller: str = "Make that point smaller"
+    """The remedy for a point that does not fit in memory. ", or run with more memory." follows."""
     cost: Callable[[Block], Array] | None = None
     """Relative time of each point, where it varies much with the parameters."""
     options: Options = field(default_factory=dict)
