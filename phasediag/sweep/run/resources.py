@@ -1,47 +1,18 @@
-"""Whether a sweep fits this machine's cores, memory and disk."""
+"""Whether a sweep fits this machine's memory and disk."""
 
-import os
 import resource
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
 from phasediag.errors import InputError
 from phasediag.sweep.grid import Sweep
 from phasediag.sweep.layout import Layout
+from phasediag.sweep.run.machine import usable_cores as usable_cores
+from phasediag.sweep.run.machine import usable_memory
 from phasediag.sweep.units import size
 
 PROCESS_BYTES = 100e6
 """An interpreter with NumPy and SciPy loaded."""
-
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-
-
-def _slurm(name: str) -> int:
-    value = os.environ.get(f"SLURM_{name}", "")
-    return int(value) if value.isdecimal() else 0
-
-
-def usable_cores() -> int:
-    """The cores of the Slurm allocation, or else those that this process may use."""
-    if allocated := _slurm("CPUS_PER_TASK") or _slurm("CPUS_ON_NODE"):
-        return allocated
-    from joblib import cpu_count
-
-    return cpu_count()
-
-
-def usable_memory() -> float:
-    """Bytes that are free now, within the limits of a container or a Slurm allocation."""
-    import psutil
-
-    limits = [psutil.virtual_memory().available]
-    if megabytes := _slurm("MEM_PER_NODE") or _slurm("MEM_PER_CPU") * usable_cores():
-        limits.append(megabytes * 2**20)
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text()))
-    return min(limits)
 
 
 def workers_that_fit(sweep: Sweep, wanted: int) -> tuple[int, str]:

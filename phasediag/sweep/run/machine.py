@@ -1,0 +1,74 @@
+"""The cores and memory that this process may use, under Slurm, a container or a control group."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from math import ceil
+from pathlib import Path
+
+ALLOCATION = (
+    "SLURM_CPUS_PER_TASK",
+    "SLURM_CPUS_ON_NODE",
+    "SLURM_MEM_PER_NODE",
+    "SLURM_MEM_PER_CPU",
+)
+"""The variables in which Slurm tells a job what it has."""
+
+_MEMBERSHIP = Path("/proc/self/cgroup")
+_CGROUPS = Path("/sys/fs/cgroup")
+
+
+def pinned_cores() -> int:
+    """The cores that this process may be scheduled on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def usable_cores() -> int:
+    """The cores of the Slurm allocation, or else those that this process may keep busy."""
+    if allocated := _slurm("CPUS_PER_TASK", "CPUS_ON_NODE"):
+        return min(allocated)
+    limits = [pinned_cores()]
+    for group in _groups("cpu"):
+        share = _numbers(group, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
+        if len(share) == 2:  # with no limit, there is a period but no quota
+            quota, period = share
+            limits.append(ceil(quota / period))
+    return min(limits)
+
+
+def usable_memory() -> float:
+    """Bytes that are free now, within the limits of Slurm and of every control group above us."""
+    import psutil
+
+    megabytes = _slurm("MEM_PER_NODE") or [each * usable_cores() for each in _slurm("MEM_PER_CPU")]
+    limits = [psutil.virtual_memory().available, *(2**20 * count for count in megabytes)]
+    for group in _groups("memory"):
+        limits += _numbers(group, "memory.max", "memory.high", "memory.limit_in_bytes")
+    return min(limits)
+
+
+def _slurm(*names: str) -> list[int]:
+    return _positive([os.environ.get(f"SLURM_{name}", "") for name in names])
+
+
+def _groups(controller: str) -> Iterator[Path]:
+    """The folders of this process's control group and its ancestors, in cgroup v1 or v2."""
+    with suppress(OSError):
+        for line in os.fsdecode(_MEMBERSHIP.read_bytes()).splitlines():
+            _, controllers, name = line.split(":", 2)
+            if not controllers or controller in controllers.split(","):
+                group = Path(name.lstrip("/"))
+                yield from (_CGROUPS / controllers / each for each in (group, *group.parents))
+
+
+def _numbers(group: Path, *files: str) -> list[int]:
+    """Those in such of the files as exist. "max" and -1 mean no limit, and are left out."""
+    words = []
+    for name in files:
+        with suppress(OSError):
+            words += (group / name).read_text().split()
+    return _positive(words)
+
+
+def _positive(words: list[str]) -> list[int]:
+    return [int(word) for word in words if word.isdecimal() and int(word)]
