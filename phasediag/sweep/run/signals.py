@@ -9,7 +9,14 @@ from typing import TypeVar
 
 from phasediag.errors import Stopped
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1)
+STOP_SIGNALS = (
+    signal.SIGINT,
+    signal.SIGTERM,
+    signal.SIGHUP,  # the terminal was closed
+    signal.SIGUSR1,  # this and the next two are how schedulers warn of a limit
+    signal.SIGUSR2,
+    signal.SIGXCPU,
+)
 
 Item = TypeVar("Item")
 
@@ -60,12 +67,18 @@ class Signals:
             yield item
 
 
+def _heeded() -> list[signal.Signals]:
+    if threading.current_thread() is not threading.main_thread():
+        return []
+    under_nohup = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
+    return [number for number in STOP_SIGNALS if not (under_nohup and number is signal.SIGHUP)]
+
+
 @contextmanager
 def stopping_cleanly(output: Path) -> Iterator[Signals]:
     """Turn a signal or a full disk into one line that says how to continue."""
     signals = Signals()
-    is_main = threading.current_thread() is threading.main_thread()
-    before = {number: signal.signal(number, signals.receive) for number in STOP_SIGNALS if is_main}
+    before = {number: signal.signal(number, signals.receive) for number in _heeded()}
     try:
         yield signals
     except _Interrupted as name:
