@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from phasediag import __version__
+from phasediag.cli.console import explain, leave, spell_what_cannot_be_shown
 from phasediag.errors import PhasediagError
 
 COMMANDS = ("init", "sweep", "plot", "show", "curve", "paper", "cluster", "submit", "merge")
@@ -22,12 +23,20 @@ class Commands(click.Group):
             return None
         return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def main(self, *args: Any, **options: Any) -> Any:
+        spell_what_cannot_be_shown()
         try:
-            return super().invoke(ctx)
+            return super().main(*args, **options)
         except PhasediagError as error:
-            click.echo(f"phasediag: {error}", err=True)
-            ctx.exit(error.exit_code)
+            leave(str(error), error.exit_code)
+        except OSError as error:
+            leave(explain(error), 1)
+        except MemoryError:
+            leave("out of memory. Make the job smaller, or run it with more memory.", 1)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        super().invoke(ctx)
+        click.echo(nl=False)  # flush while a full disk can still be reported
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
