@@ -32,7 +32,9 @@ def submit(
     """
     from phasediag.studies.run import open_sweep
     from phasediag.sweep.batch.slurm import Submission
+    from phasediag.sweep.batch.slurm_queue import read_options
 
-    submission = Submission(*open_sweep(config, output, overrides), shards, options, force)
+    sweep, store = open_sweep(config, output, overrides)
+    submission = Submission(sweep, store, shards, read_options(options), force)
     for line in submission.submit(dry_run):
         click.echo(line)

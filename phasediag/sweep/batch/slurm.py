@@ -1,22 +1,29 @@
-"""A sweep as a Slurm array of shards, and a job that merges them."""
+"""A sweep as Slurm arrays of shards, and a job that merges them."""
 
 import shlex
-import shutil
-import subprocess
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import groupby
 from pathlib import Path
 
-from phasediag.errors import InputError, PhasediagError
+from phasediag.errors import InputError, PhasediagError, Stopped
+from phasediag.sweep.batch import slurm_queue as queue
 from phasediag.sweep.batch.shards import MAX_SHARDS, as_ranges, shards_of
+from phasediag.sweep.batch.slurm_queue import Job, SbatchOptions
 from phasediag.sweep.grid import Sweep
 from phasediag.sweep.run.resources import check_disk
+from phasediag.sweep.run.signals import stopping_cleanly
 from phasediag.sweep.storage.output import Store
 
 PROGRAM = [sys.executable, "-m", "phasediag"]
+
+_ARRAY_SIZE = 1000
+"""Slurm's usual cap on indices. Any list of these also fits its 4,096 characters."""
+_POLL_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -24,16 +31,12 @@ class Submission:
     sweep: Sweep
     store: Store
     shards: int
-    options: Sequence[str]
-    """The user's own options for sbatch."""
+    options: SbatchOptions
     force: bool
 
     def __post_init__(self) -> None:
         if not 1 <= self.shards <= MAX_SHARDS:
             raise InputError(f"--shards {self.shards}: use 1 to {MAX_SHARDS:,}.")
-        for option in self.options:
-            if option.startswith(("-a", "--array", "--wrap")):
-                raise InputError(f"{option}: phasediag makes the array itself. Remove the option.")
         if "\\" in str(self._jobs_folder):
             raise InputError("Slurm cannot log to a path with a backslash. Choose another -o.")
 
@@ -51,8 +54,9 @@ class Submission:
         return self._jobs_folder / f"{self.sweep.layout.fingerprint}.yaml"
 
     @property
-    def _name(self) -> str:
-        return f"phasediag-{sha256(bytes(self._output.resolve())).hexdigest()[:8]}"
+    def _record(self) -> Path:
+        """The ids of the arrays that were last submitted."""
+        return self._jobs_folder / "arrays.txt"
 
     def submit(self, dry_run: bool) -> Iterator[str]:
         """Queue what is missing, or only show how. Yields lines for the user."""
@@ -64,87 +68,105 @@ class Submission:
                 return
             check_disk(store.output, layout, layout.points_in(saved.unfinished))
             self.sweep.check()
-            missing = as_ranges(shards_of(self.sweep, self.shards, saved.unfinished))
-        yield from self._scripts(missing) if dry_run else self._queue(missing)
+            missing = shards_of(self.sweep, self.shards, saved.unfinished)
+        groups = [list(group) for _, group in groupby(missing, lambda n: n // _ARRAY_SIZE)]
+        yield from self._show(groups) if dry_run else self._run(groups)
 
-    def _scripts(self, missing: str) -> Iterator[str]:
-        jobs = (
-            [self._array_job(missing), self._merge_job("ARRAY")]
-            if missing
-            else [self._merge_job("")]
-        )
-        for command, script in jobs:
+    def _show(self, groups: list[list[int]]) -> Iterator[str]:
+        merge = self._merge_job(["ARRAY"] * len(groups))
+        for command, script in [*map(self._array_job, groups), merge]:
             yield f"# {shlex.join(command)}\n{script}"
 
-    def _queue(self, missing: str) -> Iterator[str]:
-        self._prepare()
-        array = ""
-        if missing:
-            array = _job_id(_call(*self._array_job(missing)))
-            yield f"Submitted shards {missing} (of {self.shards}) as job {array}."
-        merge = _job_id(_call(*self._merge_job(array)))
-        yield f"Submitted the merge as job {merge}. The logs go to {self._jobs_folder}."
+    def _run(self, groups: list[list[int]]) -> Iterator[str]:
+        queue.require_slurm()
+        self._refuse_twice()
+        *arrays, merge = self._queue(groups)
+        for group, array in zip(groups, arrays, strict=True):
+            yield f"Submitted shards {as_ranges(group)} (of {self.shards}) as job {array.id}."
+        yield f"Submitted the merge as job {merge.id}. The logs go to {self._jobs_folder}."
+        if self.options.wait:
+            self._wait_for(merge)
 
-    def _prepare(self) -> None:
-        if not shutil.which("sbatch"):
-            raise InputError(
-                "sbatch is not on the PATH. Submit from a Slurm login node, "
-                "or run `phasediag sweep --shard I/N` under your own scheduler."
-            )
-        # A second array would only repeat the work of the first.
-        listing = ["squeue", "--me", "-h", "-t", "PENDING,RUNNING", "-n", self._name, "-o", "%F"]
-        if queued := " ".join(sorted(set(_call(listing).split()))):
+    def _refuse_twice(self) -> None:
+        """A second array would only repeat the work of the first."""
+        recorded = queue.read_jobs(self._record.read_text()) if self._record.exists() else []
+        if queued := queue.still_queued(recorded):
             raise PhasediagError(
                 f"shards of {self.store.output} are still in the queue. "
-                f"Wait for them, or stop them with `scancel {queued}`."
+                f"Wait for them, or stop them with `{shlex.join(queue.cancel_command(queued))}`."
             )
-        self.store.prepare(self.force)
+
+    def _queue(self, groups: list[list[int]]) -> list[Job]:
+        """All the jobs or none: they are held, and no file changes, until Slurm has taken all."""
+        jobs: list[Job] = []
+
+        def hold(command: list[str], script: str) -> None:
+            # Given a choice of clusters, the first job makes it for all.
+            jobs.append(queue.submit_held(command + (jobs[0].where if jobs else []), script))
+            signals.check()
+
+        with stopping_cleanly(self.store.output) as signals:
+            try:
+                for group in groups:
+                    hold(*self._array_job(group))
+                hold(*self._merge_job([array.id for array in jobs]))
+                self._prepare(arrays=jobs[:-1])
+            except BaseException:
+                queue.cancel(jobs)
+                raise
+            if not self.options.hold:
+                queue.release(jobs)
+        return jobs
+
+    def _prepare(self, arrays: Sequence[Job]) -> None:
+        files = {
+            self._config: self.sweep.layout.config_text.encode(),
+            self._record: "".join(f"{array}\n" for array in arrays).encode(),
+        }
         try:
-            self.store.folder.note_shards(self.shards)
-            self._jobs_folder.mkdir(exist_ok=True)
-            with self.store.folder.writing(self._config) as file:
-                file.write(self.sweep.layout.config_text.encode())
+            for path, content in files.items():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with self.store.folder.writing(path) as file:
+                    file.write(content)
         except OSError as error:
             raise InputError(
-                f"cannot write {self._config}: {error.strerror}. Choose another output with -o."
+                f"cannot write in {self._jobs_folder}: {error.strerror}. "
+                "Choose another output with -o."
             ) from None
+        self.store.prepare(self.force)
+        self.store.folder.note_shards(self.shards)
 
-    def _array_job(self, missing: str) -> tuple[list[str], str]:
-        command = [*self._sbatch(self._name, "shard-%A_%a"), f"--array={missing}"]
+    def _wait_for(self, merge: Job) -> None:
+        while queue.still_queued([merge]):
+            time.sleep(_POLL_SECONDS)
+        with closing(self.store.saved()) as saved:
+            if not saved.is_finished:
+                raise Stopped(f"{self.store.output} is not finished. The merge's log says why.")
+
+    def _array_job(self, shards: list[int]) -> tuple[list[str], str]:
+        first = shards[0] - shards[0] % _ARRAY_SIZE
+        indices = as_ranges([shard - first for shard in shards])
+        number = f"$(({first} + SLURM_ARRAY_TASK_ID))" if first else "$SLURM_ARRAY_TASK_ID"
         # The count is written out, since Slurm's own shrinks when a few shards run again.
-        return command, self._script("sweep", f' --shard "$SLURM_ARRAY_TASK_ID/{self.shards}"')
+        script = self._script("sweep", f' --shard "{number}/{self.shards}"')
+        return [*self._sbatch("", "shard-%A_%a"), f"--array={indices}"], script
 
-    def _merge_job(self, array: str) -> tuple[list[str], str]:
-        # With afterok, one failed shard would leave the merge waiting for ever.
-        after = [f"--dependency=afterany:{array}"] if array else []
-        command = [*self._sbatch(f"{self._name}-merge", "merge-%j"), "--cpus-per-task=1", *after]
+    def _merge_job(self, arrays: list[str]) -> tuple[list[str], str]:
+        command = self._sbatch("-merge", "merge-%j")
+        # The merge needs more than one CPU only to trace. sbatch takes only one kind of count.
+        if "trace" not in self.sweep.layout.config and not self.options.has_cpus_per_gpu:
+            command.append("--cpus-per-task=1")
+        if arrays:  # with afterok, one failed shard would leave the merge waiting for ever
+            command.append(f"--dependency=afterany:{':'.join(arrays)}")
         return command, self._script("merge")
 
-    def _sbatch(self, name: str, log: str) -> list[str]:
+    def _sbatch(self, suffix: str, log: str) -> list[str]:
+        name = f"phasediag-{sha256(bytes(self._output.resolve())).hexdigest()[:8]}{suffix}"
         logs = str(self._jobs_folder).replace("%", "%%")
-        return [
-            "sbatch",
-            "--parsable",
-            f"--job-name={name}",
-            f"--output={logs}/{log}.log",
-            *self.options,
-        ]
+        defaults = [f"--job-name={name}", f"--output={logs}/{log}.log"]
+        return ["sbatch", "--parsable", *defaults, *self.options.passed_on]
 
     def _script(self, verb: str, tail: str = "") -> str:
         command = shlex.join([*PROGRAM, verb, str(self._config), "-o", str(self._output)])
         # Without exec, Slurm's signal would stop the shell, and leave no time to save.
         return f"#!/bin/sh\nexec {command}{tail}\n"
-
-
-def _job_id(reply: str) -> str:
-    return reply.strip().partition(";")[0]
-
-
-def _call(command: list[str], script: str = "") -> str:
-    done = subprocess.run(command, input=script, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise PhasediagError(
-            f"{' '.join(done.stderr.split())}\nCheck the options after `--`, and that --shards "
-            "is within the site's MaxArraySize."
-        )
-    return done.stdout

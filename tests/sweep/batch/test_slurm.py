@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from phasediag.sweep.batch import slurm
@@ -24,20 +25,50 @@ LOCAL_SLURM = Path(__file__).with_name("local-slurm")
 AWKWARD = 'it\'s "100%j" $(touch oops) `x`'
 
 
-@pytest.fixture
-def cluster(monkeypatch):
+@pytest.fixture(scope="module")
+def slurm_folder():
     if not (Path("/usr/sbin/slurmctld").exists() or "LOCAL_SLURM_ROOT" in os.environ):
         pytest.skip("Slurm is not installed; .ci/run installs it")
-    monkeypatch.setattr(slurm, "PROGRAM", toy.COMMAND)
     with tempfile.TemporaryDirectory(dir="/tmp") as state:  # sockets need a short path
         subprocess.run([LOCAL_SLURM, "start", state], check=True, stdout=subprocess.DEVNULL)
-        monkeypatch.setenv("PATH", f"{state}/bin", prepend=os.pathsep)
-        yield
+        yield Path(state)
         subprocess.run([LOCAL_SLURM, "stop", state], check=True)
 
 
-def queue():
-    return subprocess.check_output(["squeue", "-h"], text=True)
+@pytest.fixture
+def cluster(slurm_folder, monkeypatch):
+    monkeypatch.setattr(slurm, "PROGRAM", toy.COMMAND)
+    monkeypatch.setattr(slurm, "_POLL_SECONDS", 0.2)
+    monkeypatch.setenv("PATH", str(slurm_folder / "bin"), prepend=os.pathsep)
+    yield slurm_folder
+    subprocess.run([slurm_folder / "bin/scancel", "--partition=local"], check=True)
+    wait_for(lambda: not ask(slurm_folder / "bin/squeue", "-h"))
+
+
+def ask(*command):
+    environment = {name: text for name, text in os.environ.items() if "SQUEUE_" not in name}
+    return subprocess.check_output(command, text=True, env=environment)
+
+
+def queue(*options):
+    return ask("squeue", "-h", "--all", *options)
+
+
+def logs(output="toy.h5"):
+    return "".join(path.read_text() for path in Path(f"{output}.slurm").glob("*.log"))
+
+
+def files():
+    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+
+def wrap(name, body, cluster, monkeypatch):
+    """Put a site's own script in front of one of Slurm's commands, which it knows as $real."""
+    script = Path("site", name).absolute()
+    script.parent.mkdir(exist_ok=True)
+    script.write_text(f"#!/bin/bash\nreal={cluster}/bin/{name}\n{body}\n")
+    script.chmod(0o755)
+    monkeypatch.setenv("PATH", str(script.parent), prepend=os.pathsep)
 
 
 def test_a_cancelled_array_is_finished_by_submitting_again(cluster):
@@ -55,10 +86,9 @@ def test_a_cancelled_array_is_finished_by_submitting_again(cluster):
 
     saved = done_codes(output)
     assert saved == set(logged()) - {6000}
-    logs = "".join(path.read_text() for path in Path(f"{output}.slurm").glob("*.log"))
-    assert logs.count("on 1 worker") == 3
-    assert "stopped by SIGTERM" in logs
-    missing = re.search(r"Missing shards: (\d) ", logs)[1]
+    assert logs(output).count("on 1 worker") == 3
+    assert "stopped by SIGTERM" in logs(output)
+    missing = re.search(r"Missing shards: (\d) ", logs(output))[1]
 
     steer("hang")
     steer("log")
@@ -68,6 +98,89 @@ def test_a_cancelled_array_is_finished_by_submitting_again(cluster):
     assert "already finished" in phasediag(line).stdout
     assert_as_if_undisturbed(output, "--set study=slow")
     assert not Path("oops").exists()
+
+
+def test_a_refused_submission_changes_nothing(cluster, monkeypatch):
+    phasediag("sweep toy.yaml")
+    phasediag("sweep toy.yaml -o begun.h5 --shard 0/2")
+    limit = '[[ $* == *afterany* ]] && { echo "Job violates QOS policy" >&2; exit 1; }'
+    wrap("sbatch", f'{limit}; exec $real "$@"', cluster, monkeypatch)
+    before = files()
+    for output in ("toy.h5", "begun.h5", "new.h5"):
+        for option, cause in (("--partition=nope", "invalid partition"), ("", "QOS")):
+            line = f"submit toy.yaml -o {output} --force --shards 2 -- {option}"
+            assert cause in phasediag(line, code=1).stderr
+            assert files() == before
+            assert not queue()
+
+
+def test_a_job_submits_quietly_and_its_shards_use_their_own_allocation(cluster, monkeypatch):
+    phasediag("sweep toy.yaml")
+    parent = {"SLURM_MEM_PER_NODE": "1", "SLURM_CPUS_PER_TASK": "3", "SBATCH_ARRAY_INX": "1-2"}
+    with monkeypatch.context() as inside:
+        for name, value in parent.items():
+            inside.setenv(name, value)
+        line = "submit toy.yaml --force --set study=heavy --shards 2 -- --quiet --wait"
+        assert re.search(r"as job \d+\.", phasediag(line).stdout)
+    assert logs().count("on 1 worker") == 2
+    assert len(list(Path("toy.h5.slurm").glob("merge-*.log"))) == 1
+    assert_as_if_undisturbed(options="--set study=heavy")
+
+
+def test_a_queued_array_is_found_however_it_is_named_or_hidden(cluster, monkeypatch):
+    steer("hang", 1000)
+    line = "submit toy.yaml --shards 1 -- -J mine"
+    array = re.search(r"as job (\d+)", phasediag(line).stdout)[1]
+    wait_for(lambda: queue("-t", "RUNNING"))
+    ask("scontrol", "suspend", array)
+    ask("scontrol", "update", "PartitionName=local", "Hidden=YES")
+    monkeypatch.setenv("SQUEUE_STATES", "FAILED")
+    monkeypatch.setenv("SQUEUE_NAMES", "other")
+    try:
+        assert f"`scancel {array}`" in phasediag(line, code=1).stderr
+    finally:
+        ask("scontrol", "update", "PartitionName=local", "Hidden=NO")
+        ask("scontrol", "resume", array)
+
+
+def test_jobs_are_followed_to_another_cluster(cluster, monkeypatch):
+    """Several clusters need Slurm's database, so scripts play the choice among them."""
+    there = '"${@/#--clusters=*/-v}" 2>/dev/null'
+    wrap("sbatch", f'echo Welcome; id=$($real {there}) && echo "$id;far"', cluster, monkeypatch)
+    for name in ("squeue", "scontrol"):
+        wrap(name, '[[ $1 == --clusters=far ]] && exec $real "${@:2}"', cluster, monkeypatch)
+    line = "submit toy.yaml --shards 2 -- --clusters=near,far --begin=now+1hour"
+    array = re.search(r"as job (\d+)", phasediag(line).stdout)[1]
+    assert f"`scancel --clusters=far {array}`" in phasediag(line, code=1).stderr
+
+
+def test_an_array_that_slurm_has_forgotten_is_not_waited_for(cluster):
+    Path("toy.h5.slurm").mkdir()
+    Path("toy.h5.slurm/arrays.txt").write_text("999999\n")
+    phasediag("submit toy.yaml --shards 1 -- --hold")
+    assert queue("--format=%r").split() == ["JobHeldUser"] * 2
+
+
+def test_thousands_of_scattered_shards_are_submitted(cluster, monkeypatch):
+    missing = np.flatnonzero(np.random.default_rng(0).random(4000) < 0.3).tolist()
+    monkeypatch.setattr(slurm, "shards_of", lambda *_: missing)
+    monkeypatch.setattr(slurm, "PROGRAM", ["echo"])
+    stdout = phasediag("submit toy.yaml --shards 4000 -- --hold").stdout
+    *arrays, merge = re.findall(r"as job (\d+)", stdout)
+    shards = []
+    for array in arrays:
+        script = ask("scontrol", "write", "batch_script", array, "-").splitlines()[-1]
+        tasks = " ".join(queue("--array", "-j", array, "--format=%K").split())
+        loop = f"for SLURM_ARRAY_TASK_ID in {tasks}; do {script.removeprefix('exec')}; done"
+        shards += map(int, re.findall(r"--shard (\d+)/4000", ask("sh", "-c", loop)))
+    assert sorted(shards) == missing
+    assert re.findall(r"afterany:(\d+)", queue("-j", merge, "--format=%E")) == arrays
+
+
+def test_the_merge_keeps_a_count_of_cpus_by_gpu():
+    stdout = phasediag("submit toy.yaml --shards 2 --dry-run -- -G 1 --cpus-per-gpu 4").stdout
+    assert stdout.count("-G 1 --cpus-per-gpu=4") == 2
+    assert "--cpus-per-task" not in stdout
 
 
 def test_a_dry_run_prints_the_scripts_for_what_is_missing():
@@ -85,6 +198,9 @@ def test_what_cannot_be_submitted_is_refused(monkeypatch):
     for options, message in (
         ("--shards 0", "use 1 to"),
         ("--shards 2 -- --array=1", "makes the array"),
+        ("--shards 2 -- -a1", "makes the array"),
+        ("--shards 2 -- --arr 1", "makes the array"),
+        ("--shards 2 -- --test-only", "--dry-run"),
         ("--shards 2", "sbatch is not on the PATH"),
     ):
         assert message in phasediag(f"submit toy.yaml {options}", code=2).stderr
