@@ -40,7 +40,7 @@ def usable_memory() -> float:
     """Bytes that are free now, within the limits of Slurm and of every control group above us."""
     import psutil
 
-    megabytes = _slurm("MEM_PER_NODE") or [each * usable_cores() for each in _slurm("MEM_PER_CPU")]
+    megabytes = _slurm("MEM_PER_NODE") + [each * usable_cores() for each in _slurm("MEM_PER_CPU")]
     limits = [psutil.virtual_memory().available, *(2**20 * count for count in megabytes)]
     for group in _groups("memory"):
         limits += _numbers(group, "memory.max", "memory.high", "memory.limit_in_bytes")

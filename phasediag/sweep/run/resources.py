@@ -24,7 +24,7 @@ def workers_that_fit(sweep: Sweep, wanted: int) -> tuple[int, str]:
     if needed > available:
         raise InputError(
             f"{sweep.source}: for the largest point {facts}. "
-            "Make that point smaller, or run with more memory."
+            f"{sweep.study.smaller}, or run with more memory."
         )
     fit = max(1, int((available - PROCESS_BYTES) // needed))
     return (wanted, "") if wanted <= fit else (fit, f"Using {fit} of {wanted} workers: {facts}.")
