@@ -1,6 +1,6 @@
 """A split of points into clusters, and how it compares with the truth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -13,46 +13,75 @@ from phasediag.kmeans.points import squared_distances
 
 @dataclass(frozen=True)
 class Partition:
-    """Labels, with the size and centroid of each cluster and the sum of squares about them."""
+    """Weighted points and their labels, with each cluster's centroid and the sum of squares."""
 
+    points: Floats
+    weights: Floats
     labels: Ints
-    sizes: Ints
+    masses: Floats
+    """The summed weight of each cluster."""
     centroids: Floats
+    errors: Floats
+    """The squared distance from each point to its centroid."""
     sse: float
 
     @classmethod
-    def of(cls, points: Floats, labels: Ints, k: int) -> Self:
-        """An empty cluster has size 0, and the first point for its centroid."""
-        sizes = np.bincount(labels, minlength=k)
-        # Means about one member are exact for repeated points, however far from the origin.
+    def of(cls, points: Floats, labels: Ints, k: int, weights: Floats | None = None) -> Self:
+        """An empty cluster has mass 0, and the first point for its centroid."""
+        w = np.ones(len(points)) if weights is None else weights
+        masses = np.bincount(labels, w, k)
+        # Means about a heavy member are exact for repeated points, however far from the origin.
+        heavy = np.flatnonzero(2 * w * np.bincount(labels)[labels] >= masses[labels])
         member = np.zeros(k, dtype=np.intp)
-        member[labels] = np.arange(len(labels))
+        member[labels[heavy]] = heavy
         offsets = points - points[member[labels]]
-        shifts = (labels == np.arange(k)[:, None]) @ offsets / np.maximum(sizes, 1)[:, None]
+        shifts = sum_by(labels, w[:, None] * offsets, k) / np.where(masses, masses, 1)[:, None]
         offsets -= shifts[labels]
-        return cls(labels, sizes, points[member] + shifts, float(np.vdot(offsets, offsets)))
+        errors = np.einsum("ij,ij->i", offsets, offsets)
+        return cls(points, w, labels, masses, points[member] + shifts, errors, float(w @ errors))
 
-    def indicators(self) -> Floats:
-        """One orthonormal column for each cluster, constant on its points."""
-        return (self.labels[:, None] == np.arange(len(self.sizes))) / np.sqrt(self.sizes)
+    @property
+    def k(self) -> int:
+        return len(self.masses)
 
-    def matrix(self) -> Floats:
-        """The SDP's X for this partition, whose Tr(DX) is twice the sum of squares."""
-        return (self.labels[:, None] == self.labels) / self.sizes[self.labels]
+    @property
+    def sizes(self) -> Ints:
+        """The number of points in each cluster."""
+        return np.bincount(self.labels, minlength=self.k)
+
+    def relabelled(self, labels: Ints) -> Self:
+        """Another partition of the same points."""
+        return self.of(self.points, labels, self.k, self.weights)
 
     def renumbered(self) -> Self:
         """The same clusters, numbered in the order in which the points meet them."""
         order = np.argsort(np.unique(self.labels, return_index=True)[1])
         labels = np.argsort(order)[self.labels]
-        return type(self)(labels, self.sizes[order], self.centroids[order], self.sse)
+        return replace(
+            self, labels=labels, masses=self.masses[order], centroids=self.centroids[order]
+        )
+
+    def indicators(self) -> Floats:
+        """One orthonormal column for each cluster, proportional to √weight on its points."""
+        shares = np.sqrt(self.weights / self.masses[self.labels])
+        return (self.labels[:, None] == np.arange(self.k)) * shares[:, None]
+
+    def matrix(self) -> Floats:
+        """The SDP's X for this partition, whose Tr(DX) is twice the sum of squares."""
+        columns = self.indicators()
+        return columns @ columns.T
+
+
+def sum_by(labels: Ints, rows: Floats, count: int) -> Floats:
+    """For each of `count` labels, the sum of the rows that bear it."""
+    width = rows.shape[1]
+    cells = labels[:, None] * width + np.arange(width)
+    return np.bincount(cells.ravel(), rows.ravel(), count * width).reshape(count, width)
 
 
 def _best_matching(cost: Floats | Ints) -> tuple[Ints, Ints]:
     """The rows and columns of the cheapest one-to-one pairing."""
-    cheapest = cost.argmin(axis=1)
-    if len(set(cheapest)) == len(cheapest):  # the usual case, which spares a slow import
-        return np.arange(len(cost)), cheapest
-    from scipy.optimize import linear_sum_assignment
+    from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
 
     return linear_sum_assignment(cost)
 

@@ -3,12 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phasediag.arrays import Floats
+from phasediag.arrays import Floats, Ints
 from phasediag.errors import InputError
 
 MAX_POINTS = 10_000
 MAX_MAGNITUDE = 1e100  # squares, and their sums, stay far inside the range of a float
+MAX_WEIGHT = 1e50
 DISTANCE_ERROR = 1e-10  # relative, in each entry of `squared_distances`
+MISSING_LABELS = ("", "nan", "None", "<NA>")
 
 
 def as_points(data: ArrayLike) -> Floats:
@@ -35,6 +37,51 @@ def as_points(data: ArrayLike) -> Floats:
     return points
 
 
+def as_weights(data: ArrayLike | None, n_points: int) -> Floats:
+    """One weight for each point, all 1 by default, or an InputError that names the fault."""
+    if data is None:
+        return np.ones(n_points)
+    try:
+        weights = np.asarray(data, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the weights must be real numbers: {error}.") from None
+    if weights.shape != (n_points,):
+        raise InputError(
+            f"the weights have shape {weights.shape}. Give one for each of the {n_points:,} points."
+        )
+    faults = np.flatnonzero(~((weights >= 0) & (weights <= MAX_WEIGHT)))
+    if len(faults):
+        raise InputError(
+            f"weight {faults[0] + 1} is {weights[faults[0]]}. A weight cannot be negative or "
+            f"missing: give a number from 0 to {MAX_WEIGHT:g}."
+        )
+    if weights.max() < 1 / MAX_WEIGHT:
+        raise InputError("all the weights are zero, or nearly. Give some points a positive weight.")
+    return weights
+
+
+def as_labels(start: ArrayLike, n_points: int, k: int) -> Ints:
+    """The names of k clusters, one for each point, as numbers from 0."""
+    names = np.asarray(start)
+    if names.shape != (n_points,):
+        raise InputError(
+            f"the start has shape {names.shape}. Give a label to each of the {n_points:,} points."
+        )
+    words = names.astype(str)
+    missing = np.flatnonzero(np.isin(words, MISSING_LABELS))
+    if len(missing):
+        raise InputError(
+            f"the start has no label for {len(missing):,} of the points, first in row "
+            f"{missing[0] + 1}. Label every point."
+        )
+    distinct, labels = np.unique(words, return_inverse=True)
+    if len(distinct) != k:
+        raise InputError(
+            f"the start has {len(distinct):,} clusters, but k is {k}. Make the two agree."
+        )
+    return labels
+
+
 def check_count(n_points: int) -> None:
     """Refuse more points than the N × N matrices of the SDP leave room for."""
     if n_points > MAX_POINTS:
@@ -44,24 +91,41 @@ def check_count(n_points: int) -> None:
         )
 
 
-def check_clusters(points: Floats, k: int) -> None:
+def check_k(points: Floats, k: int, weights: Floats | None = None) -> None:
     """Refuse a number of clusters that these points cannot be split into."""
-    check_count(len(points))
     if isinstance(k, bool) or not isinstance(k, int | np.integer) or k < 1:
         raise InputError(f"k is {k!r}. Ask for a whole number of clusters, 1 or more.")
-    distinct = len({row.tobytes() for row in points + 0.0})  # adding 0.0 turns -0.0 into 0.0
-    if k > distinct:
+    counted = points if weights is None else points[weights > 0]
+    distinct = count_distinct(counted, k)
+    if distinct < k:
+        which = "points" if len(counted) == len(points) else "points with a weight"
         raise InputError(
-            f"k is {k}, but the number of distinct points is {distinct}. "
+            f"k is {k}, but the number of distinct {which} is {distinct}. "
             f"Ask for {distinct} or fewer clusters."
         )
-    if distinct > 1 and np.ptp(points, axis=0).max() < 1 / MAX_MAGNITUDE:
+    if 0 < np.ptp(counted, axis=0).max() < 1 / MAX_MAGNITUDE:
         raise InputError(f"the points differ by less than {1 / MAX_MAGNITUDE:g}. Scale them up.")
+
+
+def count_distinct(points: Floats, most: int) -> int:
+    """The number of distinct points, counting no further than `most`."""
+    seen: set[bytes] = set()
+    for row in points + 0.0:  # adding 0.0 turns -0.0 into 0.0
+        seen.add(row.tobytes())
+        if len(seen) == most:
+            break
+    return len(seen)
+
+
+def middle(points: Floats) -> Floats:
+    """An origin amid the points, which a few huge values do not move."""
+    sample = points[:: 1 + len(points) // 32]
+    return np.sort(sample, axis=0)[len(sample) // 2]
 
 
 def squared_distances(a: Floats, b: Floats) -> Floats:
     """‖aᵢ − bⱼ‖², by one matrix product except for the close pairs, where that would cancel."""
-    origin = a.mean(axis=0)
+    origin = middle(a)
     a0, b0 = a - origin, b - origin
     a2, b2 = np.einsum("ij,ij->i", a0, a0), np.einsum("ij,ij->i", b0, b0)
     D = (-2 * a0) @ b0.T

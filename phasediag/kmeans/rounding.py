@@ -1,16 +1,37 @@
-"""From denoised points to k centres, by the rounding scheme of Mixon, Villar and Ward."""
+"""From a solution of the SDP to k centres."""
 
 import numpy as np
 
 from phasediag.arrays import Floats
+from phasediag.kmeans.descent import RUNS, descend, draw
 from phasediag.kmeans.partition import Partition
 from phasediag.kmeans.points import squared_distances
 
 RADII = 2.0 ** np.arange(1, -8, -1)  # in units of how far denoising moved the points
 
 
+def round_factor(best: Partition, factor: Floats, rng: np.random.Generator) -> Partition:
+    """The better of `best` and what X = FFᵀ leads to, from k of its denoised points.
+
+    They are the random pivots of a Cholesky factorisation. Were X a clustering, there would be
+    exactly one in each cluster, however small.
+    """
+    runs = np.arange(RUNS)
+    columns = np.zeros((RUNS, best.k, len(factor)))
+    left = np.tile(np.einsum("ij,ij->i", factor, factor), (RUNS, 1))
+    pivots = np.empty((RUNS, best.k), dtype=np.intp)
+    for a in range(best.k):
+        pivots[:, a] = pivot = draw(left, 1, rng)[:, 0]
+        explained = (columns[runs, :, pivot][:, None] @ columns)[:, 0]
+        length = np.sqrt(np.maximum(left[runs, pivot], 1e-12))
+        columns[:, a] = (factor[pivot] @ factor.T - explained) / length[:, None]
+        left = np.maximum(left - columns[:, a] ** 2, 0)
+    shares = np.maximum(factor[pivots] @ factor.T, 0) * np.sqrt(best.weights)
+    return descend(best, shares / shares.sum(axis=2, keepdims=True) @ best.points)
+
+
 def round_denoised(points: Floats, denoised: Floats, k: int) -> tuple[Floats, Partition]:
-    """The centres that rounding picks among the denoised points, and the clusters around them.
+    """The centres that the scheme of Mixon, Villar and Ward picks, and the clusters around them.
 
     Several radii are tried, all relative to the data, and the lowest sum of squares wins.
     """

@@ -1,116 +1,125 @@
-"""Local search for a low sum of squares: k-means++, Lloyd, Hartigan and swaps."""
+"""The search for a low sum of squares: k-means++, swaps of centres, and samples of large sets."""
+
+import warnings
 
 import numpy as np
 
 from phasediag.arrays import Floats, Ints
+from phasediag.kmeans.descent import RUNS, around, better, descend, draw, hartigan, lloyd
 from phasediag.kmeans.partition import Partition
-from phasediag.kmeans.points import distance_matrix, squared_distances
+from phasediag.kmeans.points import count_distinct, squared_distances
 
-RUNS = 10  # starts that go through Lloyd's iteration side by side
-LLOYD_STEPS = 300
+SAMPLE = 4000  # points that stand in for a larger set
+SAMPLES = 4
+NEGLIGIBLE = 1e-12  # a weight that steers no search and no SDP, as a share of the largest
 
 
-def kmeans_plus_plus(points: Floats, D: Floats, k: int, rng: np.random.Generator) -> Partition:
-    """The best of ten greedy k-means++ runs. D holds the squared distances of the points."""
-    runs = np.arange(RUNS)
-    seeds = [rng.integers(len(points), size=RUNS)]
-    nearest = D[seeds[0]]
+def best_partition(
+    points: Floats,
+    k: int,
+    rng: np.random.Generator,
+    weights: Floats | None = None,
+    start: Ints | None = None,
+) -> Partition:
+    """The best clustering that local search finds, in time and memory linear in the points."""
+    w = np.ones(len(points)) if weights is None else weights
+    kept = weighty(points, w, k)
+    P = points[kept]
+    large = len(P) > 2 * max(SAMPLE, 20 * k)
+    best = kmeans_plus_plus(P, w[kept], k, rng, 1 if large else RUNS)
+    if start is not None:
+        best = better(hartigan(best.relabelled(start[kept])), best)
+    best = _search_samples(best, rng) if large else swap_centers(best, rng)
+    return extended(best, kept, points, w)
+
+
+def weighty(points: Floats, weights: Floats, k: int) -> Ints:
+    """The points whose weight matters. Leaving the others out can only lower a bound."""
+    kept = np.flatnonzero(weights > NEGLIGIBLE * weights.max())
+    return kept if count_distinct(points[kept], k) == k else np.flatnonzero(weights)
+
+
+def extended(part: Partition, kept: Ints, points: Floats, weights: Floats) -> Partition:
+    """From the clusters of the kept points to those of all: the others join the nearest."""
+    if len(kept) == len(points):
+        return part
+    labels = around(part.centroids, points, weights).labels
+    labels[kept] = part.labels
+    return Partition.of(points, labels, part.k, weights)
+
+
+def kmeans_plus_plus(
+    points: Floats, weights: Floats, k: int, rng: np.random.Generator, runs: int = RUNS
+) -> Partition:
+    """The best of several greedy k-means++ runs."""
+    every = np.arange(runs)
+    seeds = [draw(weights[None], runs, rng)[0]]
+    nearest = squared_distances(points[seeds[0]], points)
     for _ in range(k - 1):
-        candidates = _draw(nearest, 2 + int(np.log(k)), rng)
-        outcomes = np.minimum(nearest[:, None], D[candidates])
-        best = outcomes.sum(axis=2).argmin(axis=1)
-        seeds.append(candidates[runs, best])
-        nearest = outcomes[runs, best]
-    return descend(points, points[np.transpose(seeds)])
+        candidates = draw(nearest * weights, 2 + int(np.log(k)), rng)
+        D = squared_distances(points[candidates.ravel()], points)
+        outcomes = np.minimum(nearest[:, None], D.reshape(*candidates.shape, -1))
+        best = (outcomes @ weights).argmin(axis=1)
+        seeds.append(candidates[every, best])
+        nearest = outcomes[every, best]
+    centers, sums = lloyd(points, weights, points[np.transpose(seeds)])
+    return hartigan(around(centers[sums.argmin()], points, weights))
 
 
-def swap_centers(points: Floats, best: Partition, rng: np.random.Generator) -> Partition:
+def swap_centers(best: Partition, rng: np.random.Generator) -> Partition:
     """Move single centres to badly served points, until that has failed several times running."""
-    k = len(best.sizes)
     failures = 0
-    while failures < 2 + min(k, 40) // 2:
-        errors = np.square(points - best.centroids[best.labels]).sum(axis=1)
+    while best.k > 1 and failures < 2 + min(best.k, 40) // 2:
         starts = np.repeat(best.centroids[None], RUNS, axis=0)
-        targets = _draw(errors[None], RUNS, rng)[0]
-        starts[np.arange(RUNS), rng.integers(k, size=RUNS)] = points[targets]
-        found = descend(points, starts, besides=best)
+        targets = draw((best.weights * best.errors)[None], RUNS, rng)[0]
+        starts[np.arange(RUNS), rng.integers(best.k, size=RUNS)] = best.points[targets]
+        found = descend(best, starts)
         failures = 0 if found.sse < best.sse * (1 - 1e-6) else failures + 1
-        best = better(best, found)
+        best = found
     return best
 
 
 def sample_centroids(points: Floats, guess: Floats, rng: np.random.Generator) -> Floats:
-    """k-means centroids of a sample too large for a distance matrix.
+    """k-means centroids of a large sample, by Lloyd's iteration alone.
 
-    Lloyd's iteration runs from the guess, and from k-means++ on a part of the sample.
+    It runs from the guess, and from k-means++ on a part of the sample.
     """
     k = len(guess)
     part = points[rng.permutation(len(points))[: max(1000, 2 * k)]]
-    blind = kmeans_plus_plus(part, distance_matrix(part), k, rng).centroids
-    found = [Partition.of(points, labels, k) for labels in _lloyd(points, np.stack([guess, blind]))]
-    return better(*found).centroids
+    blind = kmeans_plus_plus(part, np.ones(len(part)), k, rng).centroids
+    centers, sums = lloyd(points, np.ones(len(points)), np.stack([guess, blind]))
+    return centers[sums.argmin()]
 
 
-def better(old: Partition, new: Partition) -> Partition:
-    """The lower sum of squares. A tie keeps the old one, so that rounding error decides nothing."""
-    return new if new.sse < old.sse * (1 - 1e-12) else old
+def _search_samples(best: Partition, rng: np.random.Generator) -> Partition:
+    """Descend from scikit-learn's centres, and from those of a thorough search of samples."""
+    if best.k == 1 or best.sse == 0:
+        return best
+    best = descend(best, _scikit_learn_centers(best)[None])
+    for _ in range(SAMPLES):
+        sample = _sample(best, rng)
+        best = descend(best, swap_centers(sample, rng).centroids[None])
+    return best
 
 
-def descend(points: Floats, starts: Floats, besides: Partition | None = None) -> Partition:
-    """The best local optimum from a stack of sets of k centres, passing over a known one."""
-    k = starts.shape[1]
-    found = [Partition.of(points, labels, k) for labels in _lloyd(points, starts)]
-    if besides is not None:
-        found = [new for new in found if abs(new.sse - besides.sse) > 1e-12 * new.sse] or [besides]
-    return _hartigan(points, min(found, key=lambda partition: partition.sse))
+def _sample(partition: Partition, rng: np.random.Generator) -> Partition:
+    """Weighted points with about the same sum of squares around any centres.
+
+    Outliers and small clusters are drawn more often, and weigh less.
+    """
+    w, labels = partition.weights, partition.labels
+    odds = w * (partition.errors / partition.sse + 1 / (partition.k * partition.masses[labels]))
+    chances = np.minimum(odds * max(SAMPLE, 20 * partition.k) / odds.sum(), 1)
+    drawn = np.flatnonzero(rng.random(len(w)) < chances)
+    weights = w[drawn] / chances[drawn]
+    return Partition.of(partition.points[drawn], labels[drawn], partition.k, weights)
 
 
-def _lloyd(points: Floats, starts: Floats) -> Ints:
-    """The labels at which Lloyd's iteration settles, from each of a stack of sets of centres."""
-    origin = points.mean(axis=0)
-    P, centers = points - origin, starts - origin
-    clusters = np.arange(starts.shape[1])[:, None]
-    labels = np.full((len(starts), len(P)), -1)
-    moving = np.arange(len(starts))
-    for _ in range(LLOYD_STEPS):
-        scores = P @ centers.mT
-        scores -= np.einsum("rkd,rkd->rk", centers, centers)[:, None] / 2
-        nearest = scores.argmax(axis=2)
-        changed = (nearest != labels[moving]).any(axis=1)
-        labels[moving] = nearest
-        moving = moving[changed]
-        if not len(moving):
-            break
-        members = (nearest[changed, None] == clusters).astype(np.float64)
-        sizes = members.sum(axis=2, keepdims=True)
-        centers = np.where(sizes > 0, members @ P / np.maximum(sizes, 1), centers[changed])
-    return labels
+def _scikit_learn_centers(partition: Partition) -> Floats:
+    from sklearn.cluster import KMeans  # slow to import, and needed only for large sets
+    from sklearn.exceptions import ConvergenceWarning
 
-
-def _hartigan(points: Floats, partition: Partition) -> Partition:
-    """Move single points while that lowers the sum of squares. This fills empty clusters too."""
-    rows = np.arange(len(points))
-    while True:
-        labels, n = partition.labels.copy(), partition.sizes
-        distances = squared_distances(points, partition.centroids)
-        leaving = distances[rows, labels] * ((n > 1) * n / np.maximum(n - 1, 1))[labels]
-        joining = distances * (n / (n + 1))
-        joining[rows, labels] = np.inf
-        targets = joining.argmin(axis=1)
-        gains = leaving - joining[rows, targets]
-        touched: set[int] = set()  # moves between different pairs of clusters do not interact
-        for i in np.argsort(-gains)[: np.count_nonzero(gains > 1e-12 * partition.sse)]:
-            if touched.isdisjoint(pair := (labels[i], targets[i])):
-                touched.update(pair)
-                labels[i] = targets[i]
-        moved = Partition.of(points, labels, len(n)) if touched else partition
-        if moved.sse >= partition.sse:
-            return partition
-        partition = moved
-
-
-def _draw(weights: Floats, count: int, rng: np.random.Generator) -> Ints:
-    """For each row of weights, `count` indices drawn in proportion to them."""
-    totals = weights.cumsum(axis=1)
-    levels = rng.random((len(weights), count)) * totals[:, -1:]
-    return (totals[:, None, :-1] <= levels[:, :, None]).sum(axis=2)
+    # Beside a huge value it cannot tell the other points apart, and loses to the other starts.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model = KMeans(partition.k, n_init=RUNS, random_state=0)
+        return model.fit(partition.points, sample_weight=partition.weights).cluster_centers_

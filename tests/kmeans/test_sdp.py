@@ -118,7 +118,7 @@ def test_a_poor_guess_of_the_eigenvectors_still_proves_a_true_bound(seed, k):
     S += S.T
     basis = null_space(np.ones((1, 60)))
     exact = S.sum() / 60 + np.linalg.eigvalsh(basis.T @ S @ basis)[: k - 1].sum()
-    bound = DualBound(S, k, rng.standard_normal((60, k)))
+    bound = DualBound(S, np.ones(60), k, rng.standard_normal((60, k)))
     assert bound.estimate > exact
     assert exact - 0.02 <= bound.prove(0.01) <= exact
 

@@ -6,10 +6,14 @@ import numpy as np
 
 from phasediag.arrays import Floats
 from phasediag.kmeans.partition import Partition
-from phasediag.kmeans.relaxation.admm import STRIDE, Admm
+from phasediag.kmeans.relaxation.admm import Admm
+from phasediag.kmeans.relaxation.anderson import Anderson
 from phasediag.kmeans.relaxation.dual import DualBound
 from phasediag.kmeans.relaxation.primal import feasible, merge_cheapest
+from phasediag.kmeans.relaxation.problem import Problem
 
+START_PENALTY = 15  # in units of z, the multiplier of the trace
+STRIDE = 5  # steps between extrapolations
 ROUND = 4 * STRIDE  # steps between two looks at the bounds, at first
 PATIENCE = 4  # rounds within which the gap should shrink by a tenth
 PENALTIES = (1, 1e5)  # the range of ρ, in units of z
@@ -24,19 +28,18 @@ Progress = Callable[[int, float], None]
 class Bracket:
     """The best bounds that ADMM has reached. `lower` is proved, and `matrix` attains `upper`."""
 
-    def __init__(
-        self, points: Floats, D: Floats, start: Partition, rng: np.random.Generator
-    ) -> None:
-        self.admm = Admm(points, D, start, rng)
-        self.D, self.k = D, len(start.sizes)
-        self.coarse = merge_cheapest(points, start)
+    def __init__(self, problem: Problem, start: Partition, rng: np.random.Generator) -> None:
+        self.admm = Admm.starting_at(problem, start, START_PENALTY, rng)
+        self.anderson = Anderson(self.admm.U)
+        self.problem, self.steps = problem, 0
+        self.coarse = merge_cheapest(start)
         self.lower, self.upper = 0.0, 2 * start.sse
         self.matrix: Floats | None = None  # while nothing beats the partition
         self.unproved: DualBound | None = None
         self.gaps: list[float] = []
         self.stalls = 0
         # A few times what the rounding errors of float32 add to the upper bound.
-        self.noise = 5e-8 * self.k * float(D.sum()) / len(D) ** 0.5
+        self.noise = 5e-8 * problem.k * float(problem.D.sum()) / len(problem.D) ** 0.5
 
     @property
     def gap(self) -> float:
@@ -45,10 +48,10 @@ class Bracket:
 
     def close(self, target: float, last_step: int, progress: Progress | None) -> None:
         """Iterate until the proved relative gap meets the target, or up to that step."""
-        while self.lower < self.upper * (1 - target) and self.admm.steps < last_step:
-            self._narrow(target, last_step - self.admm.steps)
+        while self.lower < self.upper * (1 - target) and self.steps < last_step:
+            self._narrow(target, last_step - self.steps)
             if progress:
-                progress(self.admm.steps, self.gap)
+                progress(self.steps, self.gap)
         self._prove(target)
 
     def _narrow(self, target: float, most_steps: int) -> None:
@@ -60,7 +63,12 @@ class Bracket:
             self._prove(target)
         if admm.U.dtype == np.float32 and (stalled or self.gap * self.upper < self.noise):
             admm.set_precision(np.float64)
-        admm.advance(min(ROUND * (1 + admm.steps // 500), most_steps), afresh=stalled)
+            self.anderson = Anderson(admm.U)
+        for step in range(min(ROUND * (1 + self.steps // 500), most_steps)):
+            admm.step(afresh=stalled and not step)
+            self.steps += 1
+            if self.steps % STRIDE == 0:
+                self.anderson.extrapolate(admm.U)
         value = self._raise_lower()
         upper = self._reduce_upper()
         if self.gap <= target * (1 - SLACK):
@@ -86,15 +94,14 @@ class Bracket:
 
     def _raise_lower(self) -> float:
         """Returns Tr(SX), which splits the gap into a primal and a dual part."""
-        S, F = self.admm.dual(), self.admm.factor
-        bound = DualBound(S, self.k, self.admm.spectrum.vectors)
+        bound, F = self.admm.dual_bound(self.problem.D), self.admm.factor
         if bound.estimate > self._hoped():
             self.unproved = bound
-        return bound.offset + float(np.vdot(F, S @ F))
+        return float(np.vdot(F, bound.S @ F))
 
     def _reduce_upper(self) -> float:
         X = feasible(self.admm.factor, self.admm.support(), self.coarse)
-        upper = float(np.vdot(self.D, X))
+        upper = float(np.vdot(self.problem.D, X))
         if upper < self.upper:
             self.upper, self.matrix = upper, X
         return upper
@@ -111,3 +118,4 @@ class Bracket:
         highest = EARLY_PENALTY if factor > 1 and dual > 30 * allowed else PENALTIES[1]
         if PENALTIES[0] <= factor * self.admm.penalty / self.admm.unit <= highest:
             self.admm.scale_penalty(factor)
+            self.anderson.restart(self.admm.U)

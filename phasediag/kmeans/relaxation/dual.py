@@ -1,7 +1,7 @@
 """Lower bounds on the SDP, and so on twice the sum of squares of every clustering.
 
-Any symmetric S ≤ D gives one: 1ᵀS1/N plus the k − 1 smallest eigenvalues of S on the vectors
-orthogonal to 1.
+Any symmetric S ≤ D gives one: uᵀSu/N plus the k − 1 smallest eigenvalues of S on the vectors
+orthogonal to u.
 """
 
 import numpy as np
@@ -9,7 +9,8 @@ import numpy as np
 from phasediag.arrays import Floats
 from phasediag.kmeans.partition import Partition
 from phasediag.kmeans.points import DISTANCE_ERROR, squared_distances
-from phasediag.kmeans.relaxation.spectrum import without_ones
+from phasediag.kmeans.relaxation.problem import Problem
+from phasediag.kmeans.relaxation.spectrum import across, restricted
 
 KRYLOV_BLOCKS = 3
 
@@ -20,12 +21,12 @@ class DualBound:
     The columns of `guess` roughly span the low eigenvectors, and are at least k − 1.
     """
 
-    def __init__(self, S: Floats, k: int, guess: Floats) -> None:
-        self.S, self.k = S, k
-        self.offset = float(S.sum()) / len(S)
+    def __init__(self, S: Floats, u: Floats, k: int, guess: Floats) -> None:
+        self.S, self.u, self.k = S, u, k
+        self.offset = float(u @ S @ u) / len(S)
         self.vectors: Floats | None = None
         if 2 * KRYLOV_BLOCKS * guess.shape[1] < len(S):
-            self.values, self.vectors = _ritz_pairs(S, guess, k - 1)
+            self.values, self.vectors = _ritz_pairs(S, u, guess, k - 1)
         else:
             self.values = self._eigenvalues()
         self.estimate = self.offset + float(self.values.sum())
@@ -45,12 +46,12 @@ class DualBound:
 
     def _eigenvalues(self) -> Floats:
         ceiling = 2 * float(np.linalg.norm(self.S))
-        return np.linalg.eigvalsh(without_ones(self.S, ceiling))[: self.k - 1]
+        return np.linalg.eigvalsh(restricted(self.S, self.u, ceiling))[: self.k - 1]
 
     def _nothing_lower(self, V: Floats, slack: float) -> bool:
         """Whether S + W ⪰ θI, which puts the sum of eigenvalues above (k − 1)θ − Tr W."""
         top = self.values[-1]
-        A = without_ones(self.S, 2 * abs(top) + slack)
+        A = restricted(self.S, self.u, 2 * abs(top) + slack)
         A += (V * (top - self.values)) @ V.T
         A.flat[:: len(A) + 1] -= top - slack
         try:
@@ -60,32 +61,44 @@ class DualBound:
         return True
 
 
-def _ritz_pairs(S: Floats, guess: Floats, count: int) -> tuple[Floats, Floats]:
-    """The lowest Ritz values and vectors of S in a block Krylov space orthogonal to 1."""
-    blocks = [np.ones((len(S), 1)), guess]
+def _ritz_pairs(S: Floats, u: Floats, guess: Floats, count: int) -> tuple[Floats, Floats]:
+    """The lowest Ritz values and vectors of S in a block Krylov space orthogonal to u."""
+    blocks = [u[:, None], guess]
     for _ in range(KRYLOV_BLOCKS - 1):
-        blocks.append(S @ (blocks[-1] - blocks[-1].mean(axis=0)))
+        blocks.append(S @ across(u, blocks[-1]))
     basis = np.linalg.qr(np.hstack(blocks)).Q[:, 1:]
     values, vectors = np.linalg.eigh(basis.T @ (S @ basis))
     return values[:count], basis @ vectors[:, :count]
 
 
-def certificate(points: Floats, D: Floats, partition: Partition) -> Floats | None:
-    """An S that often proves well separated clusters optimal, or None where it cannot.
+def bound_without_iterating(problem: Problem, partition: Partition) -> float:
+    """A bound that often proves well separated clusters optimal, or else 0."""
+    value = 2 * partition.sse
+    if problem.k == 1 or value == 0:  # X has no freedom, or nothing to gain
+        return value * (1 - DISTANCE_ERROR)
+    S = _certificate(problem, partition)
+    if S is None:
+        return 0.0
+    return DualBound(S, problem.u, problem.k, partition.indicators()).prove(1e-9 * value)
 
-    D − S is of rank one between each two clusters, and zero within one.
-    """
-    labels, n = partition.labels, partition.sizes
+
+def _certificate(problem: Problem, partition: Partition) -> Floats | None:
+    """An S for which D − S is of rank one between each two clusters, and zero within one."""
+    labels, n, w = partition.labels, partition.masses, partition.weights
+    roots = np.sqrt(w)
     own = labels[:, None] == np.arange(len(n))
-    distances = squared_distances(points, partition.centroids)
-    margins = distances - distances[own][:, None]
+    margins = squared_distances(partition.points, partition.centroids) - partition.errors[:, None]
     h = (2 * np.outer(n, n) / (n[:, None] + n))[labels]
-    least = 2 * np.linalg.norm(points - partition.centroids[labels], 2) ** 2
-    z = min((h * margins)[~own].min(), 4 * least)  # more would only cost precision
+    room = (h * margins)[~own].min()
+    if room <= 0:
+        return None
+    residuals = roots[:, None] * (partition.points - partition.centroids[labels])
+    least = 2 * np.linalg.norm(residuals, 2) ** 2
+    z = min(room, 4 * least)  # more would only cost precision
     if z < least:
         return None
-    u = n * np.maximum(margins - z / h, 0)
-    sums = own.T @ u
-    u /= np.sqrt(np.where(sums * sums.T > 0, (sums + sums.T) / 2, np.inf))[labels]
-    B = u[:, labels]
-    return D - B * B.T
+    v = n * np.maximum(margins - z / h, 0)
+    sums = (own.T * w) @ v
+    v /= np.sqrt(np.where(np.minimum(sums, sums.T) > 0, (sums + sums.T) / 2, np.inf))[labels]
+    B = (roots[:, None] * v)[:, labels]
+    return problem.D - B * B.T

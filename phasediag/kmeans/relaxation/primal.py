@@ -10,30 +10,29 @@ LIFT = 0.4  # the share of the worst negative entries that the rank-one term mak
 
 
 def feasible(factor: Floats, support: Bools, coarse: Partition) -> Floats:
-    """A feasible matrix near 11ᵀ/N + FFᵀ. Every step keeps it positive semidefinite.
+    """A feasible matrix near FFᵀ. Every step keeps it positive semidefinite.
 
     `support` guesses where the optimum is positive. `coarse` has k − 1 clusters.
     """
-    N = len(factor)
-    F = np.hstack([np.full((N, 1), N**-0.5), factor])
+    N, u = len(factor), np.sqrt(coarse.weights)
     groups = _components(support)
     if len(groups) == 1:
-        X = _doubly_stochastic(_nonnegative(F))
+        X = _balanced(_nonnegative(factor), u)
     else:  # exact zeros between groups, or their distance would multiply the smallest error
         X = np.zeros((N, N))
         for group in groups:
-            X[np.ix_(group, group)] = _doubly_stochastic(_nonnegative(F[group]))
+            X[np.ix_(group, group)] = _balanced(_nonnegative(factor[group]), u[group])
     return _with_trace(X, coarse)
 
 
-def merge_cheapest(points: Floats, partition: Partition) -> Partition:
+def merge_cheapest(partition: Partition) -> Partition:
     """The partition with the two clusters joined that raise the sum of squares least."""
-    n, centroids = partition.sizes, partition.centroids
+    n, centroids = partition.masses, partition.centroids
     costs = squared_distances(centroids, centroids) * np.outer(n, n) / (n[:, None] + n)
     np.fill_diagonal(costs, np.inf)
     kept, gone = sorted(divmod(int(costs.argmin()), len(n)))
     labels = np.where(partition.labels == gone, kept, partition.labels)
-    return Partition.of(points, labels - (labels > gone), len(n) - 1)
+    return Partition.of(partition.points, labels - (labels > gone), len(n) - 1, partition.weights)
 
 
 def _components(adjacent: Bools) -> list[Ints]:
@@ -63,15 +62,15 @@ def _nonnegative(F: Floats) -> Floats:
     return X
 
 
-def _doubly_stochastic(X: Floats) -> Floats:
-    """Scale rows and columns alike to sums just under 1, and put the rest on the diagonal."""
+def _balanced(X: Floats, u: Floats) -> Floats:
+    """Scale rows and columns alike until Xu is just under u, and put the rest on the diagonal."""
     d = np.ones(len(X))
     for _ in range(30):
-        sums = d * (X @ d)
+        sums = d * (X @ (d * u)) / u
         if np.ptp(sums) < 1e-11:
             break
         d *= sums ** (-2 / 3)
-    sums = d * (X @ d)
+    sums = d * (X @ (d * u)) / u
     X *= d / sums.max()
     X *= d[:, None]
     X.flat[:: len(X) + 1] += 1 - sums / sums.max()
@@ -80,7 +79,7 @@ def _doubly_stochastic(X: Floats) -> Floats:
 
 def _with_trace(X: Floats, coarse: Partition) -> Floats:
     """Mix with the identity to raise the trace to k, or with the coarse partition to lower it."""
-    N, k, trace = len(X), len(coarse.sizes) + 1, float(np.trace(X))
+    N, k, trace = len(X), coarse.k + 1, float(np.trace(X))
     if trace < k:
         share = (k - trace) / (N - trace)
         X *= 1 - share
@@ -88,6 +87,6 @@ def _with_trace(X: Floats, coarse: Partition) -> Floats:
     else:
         share = (trace - k) / (trace - k + 1)
         X *= 1 - share
-        same = coarse.labels[:, None] == coarse.labels
-        np.add(X, share / coarse.sizes[coarse.labels], out=X, where=same)
+        columns = coarse.indicators()
+        X += (share * columns) @ columns.T
     return X

@@ -1,4 +1,4 @@
-"""Projection onto {X : X1 = 1, Tr X = k, 0 ⪯ X ⪯ I}, for a matrix that changes slowly."""
+"""Projection onto {X : Xu = u, Tr X = k, 0 ⪯ X ⪯ I}, for a matrix that changes slowly."""
 
 import numpy as np
 
@@ -7,29 +7,36 @@ from phasediag.arrays import Floats
 SPARE = 5  # vectors followed beyond the rank of X, so that the rank can grow
 
 
-def without_ones(M: Floats, eigenvalue: float) -> Floats:
-    """Symmetric M restricted to the vectors orthogonal to 1, with 1 given this eigenvalue."""
-    means = M.mean(axis=0)
-    means -= (means.mean() + eigenvalue / len(M)) / 2
-    restricted = M - means
-    restricted -= means[:, None]
-    return restricted
+def across(u: Floats, V: Floats) -> Floats:
+    """The part of a vector, or of each column, that is orthogonal to u."""
+    return V - np.multiply.outer(u, u @ V / len(u))
+
+
+def restricted(M: Floats, u: Floats, eigenvalue: float) -> Floats:
+    """Symmetric M restricted to the vectors orthogonal to u, with u given this eigenvalue."""
+    N = len(u)
+    means = u @ M / N
+    means -= (means @ u + eigenvalue) / (2 * N) * u
+    change = np.stack([means, u], axis=1) @ np.stack([u, means])
+    return np.subtract(M, change, out=change)
 
 
 class Spectrum:
-    """The top eigenvectors of M, orthogonal to 1. Each `update` costs one product M·columns.
+    """The top eigenvectors of M, orthogonal to u. Each `update` costs one product M·columns.
 
     An update is a step of the power method on M − σI, where σ lies `depth` below the threshold θ
     that an eigenvalue must pass to enter X. Unless σ is below the whole spectrum the step
     overshoots and ADMM diverges, so one more vector, the probe, follows the lowest eigenvalue.
     """
 
-    def __init__(self, guess: Floats, k: int, threshold: float, rng: np.random.Generator) -> None:
-        self.k, self.rng = k, rng
+    def __init__(
+        self, guess: Floats, u: Floats, k: int, threshold: float, rng: np.random.Generator
+    ) -> None:
+        self.u, self.k, self.rng = u, k, rng
+        self.axis = u / len(u) ** 0.5
         self.threshold, self.depth = threshold, 3 * threshold
         self.vectors = self._widened(guess[:, :0], guess[:, : len(guess) - 1])
-        self.probe = rng.standard_normal(len(guess)) / len(guess) ** 0.5
-        self.probe -= self.probe.mean()
+        self.probe = across(u, rng.standard_normal(len(guess)) / len(guess) ** 0.5)
         self.stir = 0.05 * self.probe  # repeated points would trap the probe in their null space
         self._resize(guess.shape[1])
 
@@ -38,11 +45,10 @@ class Spectrum:
         return np.concatenate([self.vectors, self.probe[:, None]], axis=1, dtype=dtype)
 
     def update(self, product: Floats) -> Floats:
-        """Given M·columns, the factor F of the projection of M, which is 11ᵀ/N + FFᵀ."""
+        """Given M·columns, the factor F of the projection of M, which is FFᵀ."""
         self._sound(product[:, -1])
         sigma = self.threshold - self.depth
-        W = product[:, :-1] - sigma * self.vectors
-        W -= np.full(len(W), 1 / len(W)) @ W
+        W = across(self.u, product[:, :-1] - sigma * self.vectors)
         squares, Q = np.linalg.eigh(W.T @ W)
         lengths = np.sqrt(np.maximum(squares[::-1], 1e-30))
         self.vectors = W @ (Q[:, ::-1] / lengths)
@@ -50,8 +56,8 @@ class Spectrum:
 
     def _sound(self, product: Floats) -> None:
         """A step of the power method on θI − M."""
-        probe = self.threshold * self.probe - product
-        probe -= self.vectors @ (probe @ self.vectors) + probe.sum() / len(probe)
+        probe = across(self.u, self.threshold * self.probe - product)
+        probe -= self.vectors @ (probe @ self.vectors)
         reach = float(probe @ probe) ** 0.5
         if reach:
             self.probe = probe / reach + self.stir
@@ -60,7 +66,7 @@ class Spectrum:
     def decompose(self, M: Floats) -> Floats:
         """The same factor from all of M, which costs less once the rank is high."""
         floor = -1 - 2 * float(np.linalg.norm(M))
-        values, vectors = np.linalg.eigh(without_ones(np.asarray(M, np.float64), floor))
+        values, vectors = np.linalg.eigh(restricted(np.asarray(M, np.float64), self.u, floor))
         self.vectors = vectors[:, :0:-1]
         return self._factor(values[:0:-1])
 
@@ -81,7 +87,7 @@ class Spectrum:
         sums = np.minimum(np.maximum(values - knots[:, None], 0), 1) @ np.ones(len(values))
         self.threshold = float(np.interp(self.k - 1, sums, knots))
         weights = np.minimum(values[values > self.threshold] - self.threshold, 1)
-        factor = self.vectors[:, : len(weights)] * np.sqrt(weights)
+        factor = np.column_stack([self.axis, self.vectors[:, : len(weights)] * np.sqrt(weights)])
         # Vectors just below the threshold come and go, and are slow to find again.
         self._resize(int(np.count_nonzero(values > self.threshold - 0.02 * self.depth)))
         return factor
@@ -95,8 +101,6 @@ class Spectrum:
             fresh = self.rng.standard_normal((N, wanted - width))
             self.vectors = self._widened(self.vectors, fresh)
 
-    @staticmethod
-    def _widened(V: Floats, extra: Floats) -> Floats:
-        extra = extra - extra.mean(axis=0)
-        extra -= V @ (V.T @ extra)
-        return np.hstack([V, np.linalg.qr(extra).Q])
+    def _widened(self, V: Floats, extra: Floats) -> Floats:
+        basis = np.linalg.qr(np.column_stack([self.u, V, extra])).Q
+        return np.hstack([V, basis[:, 1 + V.shape[1] :]])

@@ -1,0 +1,57 @@
+"""A lower bound alone, from labels that are already good: no search and no upper bound."""
+
+import numpy as np
+
+from phasediag.arrays import Floats, Ints
+from phasediag.kmeans.descent import hartigan
+from phasediag.kmeans.partition import Partition
+from phasediag.kmeans.points import count_distinct
+from phasediag.kmeans.proof.node import ROUND, SLACK, Node
+from phasediag.kmeans.relaxation.admm import Admm
+from phasediag.kmeans.relaxation.dual import bound_without_iterating
+from phasediag.kmeans.relaxation.problem import Problem
+from phasediag.kmeans.sdp import Seed
+
+PENALTY = 7.5  # ρ before any cuts, in units of z
+
+
+def bound_from_labels(
+    points: Floats,
+    labels: Ints,
+    k: int,
+    *,
+    steps: int,
+    weights: Floats | None = None,
+    tol: float = 1e-3,
+    cuts: bool = True,
+    seed: Seed = 0,
+) -> float:
+    """A sum of squares that no k clusters of these points go below, within this many steps.
+
+    It stops early within `tol` of the labels' own. They may leave clusters empty.
+    """
+    if count_distinct(points, k + 1) <= k:
+        return 0.0
+    rng = np.random.default_rng(seed)
+    start = hartigan(Partition.of(points, labels, k, weights))
+    problem = Problem.of(start)
+    goal, slack = 2 * start.sse * (1 - tol), 2 * start.sse * tol * SLACK
+    lower = bound_without_iterating(problem, start)
+    if lower >= goal:
+        return lower / 2
+    admm = Admm.starting_at(problem, start, PENALTY, rng)
+    plain_steps = min(steps, ROUND) if cuts else steps
+    for _ in range(plain_steps):
+        admm.step()
+    bound = admm.dual_bound(problem.D)
+    if steps == plain_steps or bound.estimate >= goal + slack:
+        return max(lower, bound.prove(slack)) / 2
+    node = Node.root(admm, lower)
+    for done in range(plain_steps, steps, ROUND):
+        node.tighten(min(ROUND, steps - done), rng)
+        if node.hoped >= goal + slack:
+            node.prove(slack)
+            if node.lower >= goal:
+                break
+    node.prove(slack)
+    return node.lower / 2
