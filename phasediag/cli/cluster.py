@@ -43,10 +43,10 @@ def cluster(
     Example:
       phasediag cluster points.csv -k 3 --labels species -o labels.csv --plot denoised.png
     """
-    from phasediag.tables.points import read_table
+    from phasediag.tables.points import Choices, read_table
 
     _check_destinations(data, output, plot)
-    table = read_table(data, labels, columns.split(",") if columns else ())
+    table = read_table(data, Choices(labels, columns=columns.split(",") if columns else ()))
     for note in table.notes:
         click.echo(note, err=True)
     solution = _solve(table, k, {key: v for key, v in stopping.items() if v is not None})

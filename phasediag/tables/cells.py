@@ -1,119 +1,109 @@
-"""Delimited text as people save it, cut into a header and rows of cells."""
+"""A text file as a grid of cells."""
 
 import csv
 import re
+import zlib
 from collections import Counter
-from dataclasses import dataclass, field
-from itertools import islice
+from dataclasses import dataclass
+from fileinput import hook_compressed
+from io import StringIO
 from pathlib import Path
 
-from phasediag.errors import InputError
-from phasediag.kmeans.points import MAX_POINTS, check_count
+import numpy as np
+import pandas as pd
 
+from phasediag.arrays import Array, Ints
+from phasediag.errors import InputError
+from phasediag.tables.numbers import Kind, kind
+
+MAX_ROWS = 5_000_000
+MAX_CHARACTERS = 1_000_000_000
 SEPARATORS = "\t;,| "  # a comma may be a decimal mark, so those that outrank it come first
-MAX_TITLE_LINES = 1000
-_MISSING = r"nan?|#?n/a|null|none|[-+]?inf|[-?]|#[a-z/0]+[!?]"  # the last are spreadsheets' errors
-_NUMBER = re.compile(rf"[-+−]?[.,]?\d[\d.,]*(e[-+]?\d+)?|{_MISSING}", re.I)
+KEEP_BYTES = "surrogateescape"  # names in another encoding pass through unharmed
+_SAMPLE = 100_000  # characters that show the separator
+_UNSPLIT = re.compile(r"\d[,;|\t]|[,;|\t][-.]?\d|^[-+.\d]+( +[-+.\d]+)+$")
 
 
 @dataclass(frozen=True)
 class Cells:
-    """Rows of equal length, with the line of the file on which each ends."""
+    """Stripped strings, padded with empty ones. Row i starts on line `lines[i]` of `texts`."""
 
-    header: list[str] | None
-    rows: list[list[str]]
-    lines: list[int]
+    grid: Array
+    lines: Ints
+    texts: list[str]
     separator: str
-    notes: list[str] = field(default_factory=list)
+
+    def text(self, row: int) -> str:
+        return self.texts[self.lines[row] - 1].strip(" ")
 
 
-def read_cells(path: Path, named: list[str]) -> Cells:
-    """Blank lines and titles are passed over. A row that holds a `named` column is a header."""
-    lines, rows, separator = _read_rows(path)
-    width = Counter(map(len, rows[-50:])).most_common(1)[0][0]
-    first = next((i for i, row in enumerate(rows) if _starts_data(row, width)), len(rows))
-    notes = []
-    if first < len(rows) - 1 and is_numbered_header(rows[first], rows[first + 1 :], named):
-        notes.append(f"Line {lines[first]} is taken for a header, not for a point.")
-        first += 1
-    if first == len(rows):
-        raise InputError("it has no row of numbers. Give a table with one row for each point.")
-    check_count(len(rows) - first)
-    header = _header(rows[first - 1], lines[first - 1], width) if first else None
-    if (titles := first - (header is not None)) > 0:
-        notes.append(f"Passed over the text up to line {lines[titles - 1]}.")
-    for line, row in zip(lines[first:], rows[first:], strict=True):
-        if len(row) != width:
-            raise InputError(
-                f"row {line} has {len(row)} cells, but the others have {width}. "
-                "Complete the row or delete it."
-            )
-    return Cells(header, rows[first:], lines[first:], separator, notes)
-
-
-def _read_rows(path: Path) -> tuple[list[int], list[list[str]], str]:
+def read_cells(path: Path) -> Cells:
+    """Every row of the file, blank ones too."""
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            filled = (pair for pair in enumerate(file, 1) if pair[1].strip(SEPARATORS + '"\n\x1a'))
-            numbered = list(islice(filled, MAX_POINTS + MAX_TITLE_LINES))
-        if not numbered:
-            raise InputError("it is empty. Give a table with one row for each point.")
-        texts = [text for _, text in numbered]
-        separator = _separator(texts[-50:])
-        if separator == " ":
-            texts = [text.strip() for text in texts]
-        reader = csv.reader(texts, delimiter=separator, skipinitialspace=True)
-        found = [(numbered[reader.line_num - 1][0], row) for row in reader]
-    except UnicodeDecodeError:
-        raise InputError("it is not UTF-8 text. Save it as 'CSV UTF-8', or as .npy.") from None
-    except csv.Error as error:
+        with hook_compressed(path, "r", encoding="utf-8-sig", errors=KEEP_BYTES) as file:
+            text = file.read(MAX_CHARACTERS + 1).rstrip("\x1a")
+    except (EOFError, zlib.error):
+        raise InputError("it is cut short or damaged. Compress it again.") from None
+    if "\0" in text:
+        raise InputError("it is a workbook, UTF-16 or not text. Save it as 'CSV UTF-8'.")
+    if len(text) > MAX_CHARACTERS:
+        raise InputError("it has more than 1 GB of text, the limit. Save it as .npy.")
+    check_rows(text.count("\n") - 1)
+    if not text.strip():
+        raise InputError("it is empty. Give a table with one row for each point.")
+    texts = text.split("\n")
+    sample = texts[: max(50, text.count("\n", 0, _SAMPLE) + 1)]
+    try:
+        separator = _separator(sample)
+        # One column more than the table has shows the rows that overflow.
+        places = range(max(map(len, _split(sample, separator))) + 1)
+        frame = pd.read_csv(
+            StringIO(f"{separator.join(map(str, places))}\n{text}"),
+            sep=r"\s+" if separator == " " else separator,
+            usecols=places,
+            index_col=False,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            encoding_errors=KEEP_BYTES,
+        )
+    except (csv.Error, pd.errors.ParserError) as error:
         raise InputError(f"it is not a table ({error}). Look for an unclosed quote.") from None
-    return [line for line, _ in found], [row for _, row in found], separator
+    grid = frame.to_numpy()
+    heights = np.ones(len(grid), dtype=np.intp)
+    if '"' in text:
+        heights += ["".join(row).count("\n") for row in grid]
+    return Cells(
+        np.frompyfunc(str.strip, 1, 1)(grid), heights.cumsum() - heights + 1, texts, separator
+    )
+
+
+def check_rows(count: int) -> None:
+    if count > MAX_ROWS:
+        raise InputError(f"it has more than {MAX_ROWS:,} rows, the limit. Cluster a sample.")
+
+
+def _split(texts: list[str], separator: str) -> list[list[str]]:
+    if separator == " ":
+        texts = [text.expandtabs().strip() for text in texts]
+    return list(csv.reader(texts, delimiter=separator, skipinitialspace=True))
 
 
 def _separator(texts: list[str]) -> str:
-    """The first separator that splits most lines."""
-    for separator in SEPARATORS:
-        rows = csv.reader((text.strip(" \n") for text in texts), delimiter=separator)
-        if 2 * sum(len(row) > 1 for row in rows) > len(texts):
-            return separator
-    return ";"  # a single column, perhaps with decimal commas
+    def mask(quoted: re.Match[str]) -> str:
+        return quoted[0] if kind(quoted[1].strip()) == Kind.NUMBER else "text"
+
+    masked = re.sub(r'"([^"]{0,1000})"', mask, "\n".join(texts)).split("\n")
+    return max(SEPARATORS, key=lambda separator: _fit(masked, separator))
 
 
-def is_number(cell: str) -> bool:
-    """Whether the cell is a number, or stands in for a missing one."""
-    return _NUMBER.fullmatch(cell.strip()) is not None
-
-
-def _starts_data(row: list[str], width: int) -> bool:
-    if row[0].split(" ")[0] == "#":  # a comment
-        return False
-    numbers = sum(map(is_number, row))
-    return numbers > 0 if len(row) == width else 2 * numbers > len(row)
-
-
-def is_numbered_header(row: list[str], below: list[list[str]], named: list[str]) -> bool:
-    """Whether a row with numbers in it names columns, as pandas' default 0, 1, 2 does."""
-    cells = [cell.strip().casefold() for cell in row]
-    if any(name.casefold() in cells for name in named if not is_number(name)):
-        return True
-    numbers = [cell for cell in cells if is_number(cell)]
-    if numbers != [str(i) for i in range(len(numbers))]:
-        return False
-    # It is a point if the rows below look the same: whole numbers, and text, in the same places.
-    shapes = ([cell.strip().lstrip("-").isdigit() for cell in other] for other in below[:50])
-    return [cell.isdigit() for cell in cells] not in shapes
-
-
-def _header(row: list[str], line: int, width: int) -> list[str] | None:
-    """The names in the row just above the numbers, or None if it is a title."""
-    names = [cell.strip() for cell in row]
-    if names[0] == "#" and len(names) == width + 1:  # NumPy's savetxt
-        names = names[1:]
-    names[0] = names[0].removeprefix("# ")
-    if len(names) == width - 1:
-        raise InputError(
-            f"row {line} has one cell fewer than the rows below it. Name every column (the first "
-            "may be an index), or separate cells with semicolons if the commas are decimal."
-        )
-    return names if len(names) == width and (width == 1 or any(names[1:])) else None
+def _fit(texts: list[str], separator: str) -> float:
+    """How many lines the separator cuts into rows of one length, with numbers in them."""
+    votes: Counter[int] = Counter()
+    for row in _split(texts, separator):
+        cells = [cell.strip() for cell in row]
+        if any(kind(cell) == Kind.NUMBER for cell in cells):
+            is_clean = all(kind(cell) == Kind.NUMBER or not _UNSPLIT.search(cell) for cell in cells)
+            votes[len(row)] += 3 if len(row) == 1 else 4 if is_clean else 2
+    return max(votes.values(), default=0)

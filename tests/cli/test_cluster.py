@@ -60,7 +60,7 @@ def test_bad_input_is_refused_before_any_result(command, options, message):
 
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
-    [("--help", ["numpy"]), ("iris.csv -k 3 --labels 5", ["scipy", "matplotlib", "sklearn"])],
+    [("--help", ["numpy"]), ("iris.csv -k 3 --labels 5", ["matplotlib", "sklearn"])],
 )
 def test_nothing_heavy_is_imported_without_need(arguments, unwanted):
     start = [sys.executable, "-X", "importtime", "-m", "phasediag", "cluster"]

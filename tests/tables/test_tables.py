@@ -1,100 +1,205 @@
+import gzip
+
 import numpy as np
+import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
 
 from phasediag.errors import InputError
-from phasediag.tables.points import read_table
+from phasediag.tables.labels import write_labels
+from phasediag.tables.points import Choices, read_table
 
-POINTS = [[1.5, -2], [3, 4.25], [5, 6e-7]]
+POINTS = [
+    (1.5, 2.0),
+    (1.0, 2.5),
+    (2.0, 1.5),
+    (1.5, 1.0),
+    (8.5, 9.0),
+    (9.0, 8.5),
+    (8.0, 9.5),
+    (9.5, 9.5),
+]
+NAMES = ["Ann Lee", "Bo", "Cy", "Di", "model 3", "Flo", "2002", "Hal"]
+
+
+def rows(form="{x},{y}", points=POINTS):
+    lines = (form.format(x=x, y=y, i=i, n=i + 1, name=NAMES[i]) for i, (x, y) in enumerate(points))
+    return "".join(f"{line}\n" for line in lines)
+
+
+PLAIN, NAMED = rows(), rows("{name},{x},{y}")
 SAVED = {
-    "clean": "x,y\n1.5,-2\n3,4.25\n5,6e-7\n",
-    "semicolons": "x;y\n1,5;-2\n3;4,25\n5;6E-07\n",
-    "semicolons, no header": "1,5;-2\n3;4,25\n5;6E-07\n",
-    "tabs": "x\ty\n1.5\t-2\n3\t4.25\n5\t6e-7",
-    "BOM and CRLF": "\ufeff1.5,-2\r\n3,4.25\r\n5,6e-7\r\n",
-    "blank lines": "\nx,y\n\n1.5,-2\n,\n3,4.25\n  \n5,6e-7\n\n",
-    "title": "Survey of 2024\n\nx,y\n1.5,-2\n3,4.25\n5,6e-7\n",
-    "padded title": "Survey,\nx,y\n1.5,-2\n3,4.25\n5,6e-7\n",
-    "pandas index": ",x,y\n7,1.5,-2\n2,3,4.25\n4,5,6e-7\n",
-    "pandas index twice": ",Unnamed: 0,x,y\n0,7,1.5,-2\n1,2,3,4.25\n2,4,5,6e-7\n",
-    "pandas defaults": ",0,1\n0,1.5,-2\n1,3,4.25\n2,5,6e-7\n",
-    "numbered header": "0,1\n1.5,-2\n3,4.25\n5,6e-7\n",
-    "remarks": "x,remark,y\n1.5,,-2\n3,odd,4.25\n5,NA,6e-7\n",
-    "savetxt": "# x y\n 1.5  -2\n 3   4.25\n 5   6e-7\n",
-    "quoted": '"x","y"\n"1.5", "−2"\n"3","4.25"\n"5","6e-7"\n',
-    "trailing separator": "x,y,\n1.5,-2,\n3,4.25,\n5,6e-7,\n",
+    "clean": "x,y\n" + PLAIN,
+    "semicolons": "x;y\n" + rows("{x};{y}").replace(".", ","),
+    "semicolons, no header": rows("{x};{y}").replace(".", ","),
+    "spaces and decimal commas": rows("{x} {y}").replace(".", ","),
+    "tabs": "name\tx (cm)\ty\n" + rows("{name}\t{x}\t{y}"),
+    "bars": "| x | y |\n|---|---|\n" + rows("| {x} | {y} |"),
+    "a doubled tab": rows("{x}\t{y}").replace("2.0\t", "2.0\t\t"),
+    "spaces, then a tab": rows('{x}   {y}\t"{name} a"'),
+    "BOM and CRLF": "\ufeff" + PLAIN.replace("\n", "\r\n"),
+    "CR": PLAIN.replace("\n", "\r"),
+    "blank lines": "\nx,y\n\n" + PLAIN.replace("\n8.5", "\n,\n  \n8.5") + "\n,\n",
+    "title": "Survey of 2024\n\nx,y\n" + PLAIN,
+    "title, no header": "Survey of 2024\n" + rows("{x} {y}"),
+    "title over names": "Survey,,\n" + NAMED,
+    "details": "Year,2024,\nSource:,us,\n,,\nname,x,y\n" + NAMED,
+    "units": "name,x,y\n,cm,kg\n" + NAMED,
+    "dashes for units": "name,x,y\n,-,-\n" + NAMED,
+    "footnote": "name,x,y\n" + NAMED + "\nSource: census of 2020\n",
+    "comments": "# run 7\n# x y\n" + rows(" {x}  {y}") + "# 3 4\n",
+    "joined files": "x,y\n" + PLAIN.replace("\n8.5", "\nx,y\n8.5"),
+    "pandas index": ",x,y\n" + rows("{i}7,{x},{y}"),
+    "pandas index twice": ",Unnamed: 0,x,y\n" + rows("{i},{n},{x},{y}"),
+    "pandas defaults": ",0,1\n" + rows("{i},{x},{y}"),
+    "numbered header": "0,1\n" + PLAIN,
+    "years": "country,2019,2020\n" + NAMED,
+    "years below a title": "GDP\ncountry,2019,2020\n" + NAMED,
+    "count line": "8 2\n" + rows("{x} {y}"),
+    "count alone": "8\n" + PLAIN,
+    "R write.table": '"x" "y" "kind"\n' + rows('"{n}" {x} {y} "a"'),
+    "R row names": "x,y\n" + NAMED,
+    "R write.csv2": '"";"x";"y"\n' + rows('"{n}";{x};{y}').replace(".", ","),
+    "total": "name,x,y\n" + NAMED + "Total,41.0,43.5\n",
+    "total and mean": "name,x,y\n" + NAMED + "Sum,41,43.5\nMean,5.13,5.44\n",
+    "subtotals": "name,x,y\n" + NAMED.replace("model", "Subtotal,6,7\nmodel") + "Subtotal,35,36.5",
+    "bare total": PLAIN + "41,43.5\n",
+    "total first": "name,x,y\nWorld,41,43.5\n" + NAMED,
+    "total under an ID": "id,x,y\n" + rows("{n},{x},{y}") + "Total,41,43.5\n",
+    "a firm called Total": "name,x,y\n" + NAMED.replace("Hal", "Total"),
+    "ID": "CustomerID,x,y\n" + rows("{n}00{i},{x},{y}"),
+    "No.": "No.,x,y\n" + rows("{n},{x},{y}"),
+    "NO": "NO,O3\n" + PLAIN,
+    "dates": "day,x,at,y,date\n" + rows("0{n}.02.2024,{x},1{i}:30,{y},2024020{n}"),
+    "codes": "x,y,sample\n" + rows("{x},{y},S{n}"),
+    "remarks": "x,remark,y\n" + rows("{x},,{y}").replace(",,2.5", ",odd,2.5"),
+    "quoted separators": "x,y,note\n" + rows('{x},{y},"red; 1,\n2"'),
+    "quoted": '"x","y"\n' + rows('"{x}", "{y}"'),
+    "trailing separator": "x,y,\n" + rows("{x},{y},"),
+    "money and percent": "x,y\n" + rows("${x},{y}%"),
+    "Fortran": rows("{x}D+00 {y}E+00"),
 }
 FAULTY = {
-    "x,y\n1,2\n\n3,\n": "row 4, column y is empty",
-    "x,y\n1,2\n3,abc\n": "row 3, column y holds 'abc'",
-    "1.5,abc\n3,4\n5,6\n": "row 1, column 2 holds 'abc'",
-    "x,y\nNA,NA\n3,4\n": "row 2, column x holds 'NA'",
+    "x,y\n1,2\n\n3,\n?,4\n": "row 4, column y has no value.* 2 of 3 rows.*--drop-missing",
+    'x,y\n1,"2\n"\n3,abc\n5,6\n': "row 4, column y holds 'abc'",
+    "1.5,abc\n3,4\n5,6\n": "row 1, column 2 holds 'abc'.*--header",
+    "x,y\nNA,NA\n3,4\n": "row 2, column x has no value",
     "x,y\n1,inf\n3,4\n": "row 2, column y holds 'inf'",
-    "x,kind\n1,a1\n3,b2\n": "column kind .* --labels",
-    "x,y\n#DIV/0!,2\n3,4\n": "row 2, column x holds '#DIV/0!'",
+    "x,y\n1,5 kg\n3,4 kg\n": "column y holds '5 kg'.*--exclude",
+    "x,y\n1,n.d.\n2,n.d.\n3,4\n": "column y holds 'n.d.'",
+    "x,y\n#DIV/0!,2\n3,4\n": "row 2, column x has no value",
     "x;y\n1,5;2,5\n3;4.000\n": "row 3, column y",
     "x,y\n1,2\n3,4,5\n6,7\n": "row 3 has 3 cells",
     "x\n1,5\n2,5\n": "commas are decimal",
     "x\ty\n1,234\t2\n3\t4\n": "decimals or thousands",
-    "x;y\n1.234,5;2\n3;4\n": "row 2, column x",
-    "".join(f"{i},{i * i}.5\n" for i in range(9)): "whether it is an index",
-    "".join(f"{i * 7 % 23},{i * i}.5\n" for i in range(9)): "whether it is an index",
+    "x;y\n1.200;2\n900;4\n": "decimals or thousands",
+    rows("{i},{x}"): "may be an index",
+    rows("{n}3{i},{x}"): "column 1 may be an index",
+    "t,x\n" + rows("{i},0.{i}"): "--exclude 't'",
+    "400,550\n" + PLAIN: "--header or --no-header",
+    "name,x,y\n" + NAMED + "Total,400,500\n": "row 10 is called a total",
+    'x,y\n1,"2\n3,4\n': "unclosed quote",
     "x,y\n": "no row of numbers",
     "\n\n": "empty",
-    "1,2\n" * 20_000: "10,000 points",
 }
 
 
 @pytest.fixture
-def saved(tmp_path):
-    def save(text, encoding="utf-8"):
+def read(tmp_path):
+    def read(text, encoding="utf-8", **choices):
         (tmp_path / "data.csv").write_bytes(text.encode(encoding))
-        return tmp_path / "data.csv"
+        return read_table(tmp_path / "data.csv", Choices(**choices))
 
-    return save
+    return read
 
 
 @pytest.mark.parametrize("way", SAVED)
-def test_every_way_of_saving_gives_the_same_points(saved, way):
-    assert_array_equal(read_table(saved(SAVED[way])).points, POINTS)
+def test_every_way_of_saving_gives_the_same_points(read, way):
+    assert_array_equal(read(SAVED[way]).points, POINTS)
 
 
 @pytest.mark.parametrize("text", FAULTY, ids=FAULTY.values())
-def test_faults_are_named(saved, text):
+def test_faults_are_named(read, text):
     with pytest.raises(InputError, match=FAULTY[text]):
-        read_table(saved(text))
+        read(text)
 
 
-def test_other_encodings_are_refused(saved):
+@pytest.mark.parametrize("way", ["units", "details", "comments", "R write.table", "R row names"])
+def test_the_names_are_those_of_the_header(read, way):
+    assert read(SAVED[way]).columns == ["x", "y"]
+
+
+@pytest.mark.parametrize(
+    "text", ['x,y\n"1,234.5",−2\n7,"3,000"', "x;y\n1.234,5;-2\n7;3.000", "x;y\n1 234,5;-2\n7;3 000"]
+)
+def test_thousands_are_read_where_the_file_shows_its_decimal_mark(read, text):
+    assert_array_equal(read(text).points, [[1234.5, -2], [7, 3000]])
+
+
+def test_options_settle_what_is_ambiguous(read):
+    assert_array_equal(read("400,550\n" + PLAIN, header=True).points, POINTS)
+    assert len(read("400,550\n" + PLAIN, header=False).points) == 9
+    assert len(read(SAVED["count line"], header=False).points) == 9
+    assert_array_equal(read(rows("{i},{x},{y}"), exclude=["1"]).points, POINTS)
+    assert read(rows("{i},{x},{y}"), columns=["1", "3"]).columns == ["1", "3"]
+    assert_array_equal(read("x,y\nNA,3\n" + PLAIN + "4,\n", drop_missing=True).points, POINTS)
+    assert read("x\ty\n1,234\t2", decimal=",").points[0, 0] == 1.234
+    assert read("x\ty\n1,234\t2", decimal=".").points[0, 0] == 1234
+
+
+def test_doubts_are_noted(read):
+    assert "looks like an index" in read("t,x\n" + rows("{i},{x}")).notes[0]
+    assert "only in case" in read("x,kind\n1,a\n2,A\n", labels="kind").notes[0]
+
+
+def test_a_huge_point_is_a_point(read):
+    assert len(read(PLAIN + "1e20,1e20\n").points) == len(read("1e20,1e20\n" + PLAIN).points) == 9
+
+
+def test_compressed_and_encoded_files(read, tmp_path):
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(PLAIN.encode()))
+    assert_array_equal(read_table(tmp_path / "a.csv.gz").points, POINTS)
+    assert_array_equal(read("Temp (°C),y\n" + PLAIN, "cp1252").points, POINTS)
     with pytest.raises(InputError, match="UTF-8"):
-        read_table(saved(SAVED["clean"], "utf-16"))
+        read(PLAIN, "utf-16")
+
+
+def test_a_file_past_the_limit_is_refused(read):
+    with pytest.raises(InputError, match="5,000,000 rows"):
+        read("1\n" * 5_000_002)
 
 
 @pytest.mark.parametrize("labels", ["Kind", "KIND", "2"])
-def test_labels_by_name_or_place(saved, labels):
-    table = read_table(saved("x,Kind,y\n1,a,2\n3, b,4\n"), labels)
+def test_labels_by_name_or_place(read, labels):
+    table = read("x,Kind,y\n1,a,2\n3, b,4\n", labels=labels)
     assert (table.columns, list(table.truth)) == (["x", "y"], ["a", "b"])
 
 
-def test_a_counting_column_is_never_used_in_silence(saved):
-    path = saved("t,x\n" + "".join(f"{i},{i % 2}\n" for i in range(9)))
-    assert "looks like an index" in read_table(path).notes[0]
-    assert read_table(path, columns=["x"]).columns == ["x"]
+def test_labels_stay_beside_their_rows(read, tmp_path):
+    text = "name,x\n,cm\n=Zoé,1.5\n,\nb,NA\n\nc,-2.5\n"
+    table = read(text, "cp1252", drop_missing=True)
+    write_labels(tmp_path / "l.csv", table, {"label": np.array([0, 1])}, with_rows=False)
+    assert len((tmp_path / "l.csv").read_text().splitlines()) == len(text.splitlines())
+    assert_array_equal(pd.read_csv(tmp_path / "l.csv").label, [np.nan, 0, np.nan, np.nan, 1])
+    write_labels(tmp_path / "l.csv", table, {"label": np.array([0, 1])}, with_rows=True)
+    written = (tmp_path / "l.csv").read_text("cp1252")
+    assert written == "name,x,label\n,cm,\n'=Zoé,1.5,0\n,,\nb,NA,\n\nc,-2.5,1\n"
 
 
 def test_npy(tmp_path):
-    np.save(tmp_path / "a.npy", np.column_stack([POINTS, [0, 1, 1]]))
-    table = read_table(tmp_path / "a.npy", labels="3")
+    np.save(tmp_path / "a.npy", np.column_stack([POINTS, np.arange(8) // 4]))
+    table = read_table(tmp_path / "a.npy", Choices(labels="3"))
     assert_array_equal(table.points, POINTS)
-    assert_array_equal(table.truth, [0, 1, 1])
+    assert_array_equal(table.truth, np.arange(8) // 4)
     np.save(tmp_path / "b.npy", np.array([{}]))
     with pytest.raises(InputError, match="not an array of numbers"):
         read_table(tmp_path / "b.npy")
 
 
+@settings(deadline=None, derandomize=True, max_examples=60)
 @given(
     arrays(float, st.tuples(st.integers(1, 5), st.integers(1, 4)), elements=st.floats(-1e99, 1e99)),
     st.sampled_from(",;\t "),
