@@ -1,0 +1,92 @@
+"""Tracing every boundary between the flags of a grid.
+
+The frame is covered by cells. Bisection finds where boundaries cross their sides, and in each cell
+the crossings are joined by chords, which never meet. A cell is quartered if its crossings do not
+pair up, or its chords fail a check. What is still unpaired in the smallest cells is a junction.
+"""
+
+import numpy as np
+
+from phasediag.arrays import Floats, Ints
+from phasediag.sweep.tracing.cells import Cell
+from phasediag.sweep.tracing.checks import at_odds_with_grid, with_sharp_turns, with_stray_chords
+from phasediag.sweep.tracing.joining import join_lines
+from phasediag.sweep.tracing.limits import LARGEST_CELL, LINE_ERROR, MAX_PASSES, SMALLEST_CELL
+from phasediag.sweep.tracing.lines import Lines
+from phasediag.sweep.tracing.mesh import Mesh
+from phasediag.sweep.tracing.plane import Evaluate, Plane
+from phasediag.sweep.tracing.slivers import slivers_of
+
+_POINTS_A_CUT = 200  # a generous guess, so that the last cuts are not left half done
+
+
+def trace_boundaries(
+    output: str,
+    axes: dict[str, Floats],
+    logarithmic: tuple[bool, bool],
+    flags: Ints,
+    evaluate: Evaluate,
+) -> Lines:
+    """The lines between the `flags` of a grid, in which -1 marks a failed point.
+
+    Each axis needs two distinct values or more, in any order. `evaluate` is asked for points inside
+    the frame, and the same answers always lead to the same next call.
+    """
+    plane = Plane(list(axes.values()), logarithmic, flags, evaluate)
+    plane.drop_point_phases()
+    mesh = Mesh(plane)
+    doubtful = _examine(plane, mesh.take_pending())
+    for _ in range(MAX_PASSES):
+        chosen = _worth_cutting(doubtful, plane.points_left // _POINTS_A_CUT)
+        if not chosen:
+            break
+        mesh.cut({cell: slivers_of(cell) for cell in chosen})
+        doubtful = _examine(plane, mesh.take_pending())
+
+    lines = join_lines(mesh.cells)
+    lengths = [len(line.points) for line in lines]
+    points = np.reshape([point for line in lines for point in line.points], (-1, 2))
+    sides = np.array([line.sides for line in lines], dtype=int).reshape(-1, 2)
+    left, right = np.repeat(sides, lengths, axis=0).T
+    return Lines(
+        output,
+        np.repeat(np.arange(len(lines)), lengths),
+        {name: plane.scales[i].value_at(points[:, i]) for i, name in enumerate(axes)},
+        left,
+        right,
+        max(map(_doubt, mesh.cells)),
+    )
+
+
+def _examine(plane: Plane, cells: list[Cell]) -> list[Cell]:
+    """Join the crossings of these cells. Returns those in doubt, which may include neighbours."""
+    for cell in cells:
+        cell.join()
+    turning = with_sharp_turns(plane, cells)
+    for cell in turning:
+        cell.turns_sharply = cell.doubtful = True
+    for cell in cells:
+        cell.doubtful |= cell.chords is None or (bool(cell.rim) and cell.size > LARGEST_CELL)
+    for check in (with_stray_chords, at_odds_with_grid):
+        hopeful = [cell for cell in cells if not cell.doubtful]
+        for cell in check(plane, hopeful):
+            cell.doubtful = True
+    return [cell for cell in dict.fromkeys(cells + turning) if cell.doubtful]
+
+
+def _worth_cutting(cells: list[Cell], most: int) -> list[Cell]:
+    """The largest cells, as far as the limits of work allow."""
+    chosen = []
+    for cell in sorted(cells, key=lambda cell: -cell.size)[: max(most, 0)]:
+        if cell.size > LINE_ERROR:
+            chosen.append(cell)
+        elif cell.size > SMALLEST_CELL and cell.family.fine_cuts_left:
+            cell.family.fine_cuts_left -= 1
+            chosen.append(cell)
+    return chosen
+
+
+def _doubt(cell: Cell) -> float:
+    """How far the lines in a cell may be out, beyond what tracing promises."""
+    widths = [each.high - each.low for each in cell.rim] + [cell.size] * cell.doubtful
+    return max((width for width in widths if width > SMALLEST_CELL), default=0.0)

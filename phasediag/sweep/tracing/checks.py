@@ -1,0 +1,110 @@
+"""The checks that a cell's chords must pass. Each returns the cells that fail it."""
+
+from math import dist
+
+import numpy as np
+
+from phasediag.arrays import Array, Floats
+from phasediag.sweep.tracing.cells import Cell
+from phasediag.sweep.tracing.limits import LINE_ERROR
+from phasediag.sweep.tracing.plane import Plane
+from phasediag.sweep.tracing.slivers import is_sharp
+
+_STATIONS = np.array([0.23, 0.5, 0.77])  # where a chord is probed
+_SPECK = 16  # in units of the plane's resolution: shorter chords have no direction
+
+
+def with_sharp_turns(plane: Plane, cells: list[Cell]) -> list[Cell]:
+    """The cells on both sides of each sharp turn on the rims of these."""
+    found: list[Cell] = []
+    for crossing in dict.fromkeys(crossing for cell in cells for crossing in cell.rim):
+        (behind, ahead), (one, other) = crossing.links, crossing.cells
+        if behind and ahead and one and other:
+            first, here, last = behind.point, crossing.point, ahead.point
+            if (
+                is_sharp(first, here, last)
+                and dist(first, here) + dist(here, last) > _SPECK * plane.resolution
+            ):
+                found += (one, other)
+    return found
+
+
+def with_stray_chords(plane: Plane, cells: list[Cell]) -> list[Cell]:
+    """The cells where a probe, LINE_ERROR to one side of a chord, finds the wrong flag."""
+    cells = [cell for cell in cells if cell.chords and cell.size > LINE_ERROR]
+    if not cells or plane.points_left <= 0:
+        return cells
+    owner = np.repeat(np.arange(len(cells)), [len(cell.chords or ()) for cell in cells])
+    chords = [chord for cell in cells for chord in cell.chords or ()]
+    start, end = _as_complex([(start.point, end.point) for start, end in chords]).T
+    expected = np.array([start.sides for start, _ in chords])[:, None, :]
+    low, high = _as_complex([(cell.low, cell.high) for cell in cells])[owner].T[..., None, None]
+
+    # Arrays are shaped (chord, station, left or right).
+    length = np.maximum(np.abs(end - start), plane.resolution)
+    heading = (end - start) / length
+    stations = (start[:, None] + (end - start)[:, None] * _STATIONS)[..., None]
+    aside = 1j * heading * np.minimum(LINE_ERROR, length / 4)
+    probes = stations + aside[:, None, None] * (1, -1)
+    x, y = np.clip(probes.real, low.real, high.real), np.clip(probes.imag, low.imag, high.imag)
+
+    # A probe says nothing if it is near another chord, or past it.
+    own, other = _pairs_within(owner)
+    origin, direction = start[other, None, None], heading[other, None, None]
+    side = np.sign(_leftward(stations[own], origin, direction))
+    clear = side * _leftward((x + 1j * y)[own], origin, direction) > LINE_ERROR
+    telling = np.ones(x.shape, dtype=bool)
+    telling[length <= _SPECK * plane.resolution] = False
+    np.logical_and.at(telling, own, clear)
+
+    wrong = plane.flags_at(x[telling], y[telling]) != np.broadcast_to(expected, x.shape)[telling]
+    return [cells[i] for i in np.unique(owner[telling.nonzero()[0][wrong]])]
+
+
+def at_odds_with_grid(plane: Plane, cells: list[Cell]) -> list[Cell]:
+    """The cells whose chords leave a node of the grid in the wrong region."""
+    return [cell for cell in cells if not _agrees_with_grid(plane, cell)]
+
+
+def _agrees_with_grid(plane: Plane, cell: Cell) -> bool:
+    across, up = plane.scales
+    rows, columns = across.within(cell.low[0], cell.high[0]), up.within(cell.low[1], cell.high[1])
+    flags = plane.grid[rows, columns]
+    if not flags.size:
+        return True
+    corner_flag = cell.sides[0].flag_at(cell.low[0])
+    if not cell.chords:
+        return not np.count_nonzero(flags != corner_flag)
+
+    # Going round the rim, a chord's first end opens the part of the cell that it cuts off.
+    nodes = across.positions[rows, None] + 1j * up.positions[columns]
+    right = flags == corner_flag
+    near = np.zeros(flags.shape, dtype=bool)
+    for start, end in sorted(cell.chords, key=lambda chord: min(map(cell.rim.index, chord))):
+        origin, step = complex(*start.point), complex(*end.point) - complex(*start.point)
+        leftward = _leftward(nodes, origin, step / (abs(step) or 1))
+        left_flag, right_flag = start.sides
+        if cell.rim.index(start) < cell.rim.index(end):
+            right = np.where(leftward < 0, flags == right_flag, right)
+        else:
+            right = np.where(leftward > 0, flags == left_flag, right)
+        near |= (np.abs(leftward) < 2 * LINE_ERROR) & ((flags == left_flag) | (flags == right_flag))
+    return bool((right | near).all())
+
+
+def _as_complex(points: object) -> Array:
+    return np.array(points).view(complex)[..., 0]
+
+
+def _leftward(points: Array, origin: Array | complex, direction: Array | complex) -> Floats:
+    """The signed distance of points from the line through `origin` in a unit direction."""
+    return ((points - origin) * direction.conjugate()).imag
+
+
+def _pairs_within(owner: Array) -> tuple[Array, Array]:
+    """Every ordered pair of different items with the same owner. Owners are sorted."""
+    first = owner.searchsorted(owner)
+    count = owner.searchsorted(owner, side="right") - first
+    own = np.repeat(np.arange(owner.size), count)
+    other = first[own] + np.arange(own.size) - own.searchsorted(own)
+    return own[own != other], other[own != other]

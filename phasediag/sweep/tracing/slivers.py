@@ -1,0 +1,124 @@
+"""Where a sliver is heading.
+
+Bisection finds a sliver between two unlike phases. One with the same phase on both sides shows
+only to a sample that lands in it, so the lines on its sides are extrapolated.
+"""
+
+from dataclasses import dataclass
+from math import dist, nan
+
+from phasediag.sweep.tracing.cells import Cell
+from phasediag.sweep.tracing.limits import SHARP_TURN
+from phasediag.sweep.tracing.plane import Point
+from phasediag.sweep.tracing.tracks import Crossing, Track
+
+_KNOTS = 4  # a cubic
+_SPACING = 0.4  # of the cell's size: closer knots would magnify their errors
+_LONGEST_WALK = 40
+_NEWTON_STEPS = 3
+_THIN = 0.25  # of the cell's size: the cuts' own samples find what is wider
+
+
+class Course:
+    """The polynomial through points of a line, as a function of the coordinate `axis`."""
+
+    def __init__(self, points: list[Point], axis: int) -> None:
+        self.knots = [point[axis] for point in points]
+        terms = [point[1 - axis] for point in points]
+        for order in range(1, len(terms)):  # Newton's divided differences
+            for i in reversed(range(order, len(terms))):
+                terms[i] = (terms[i] - terms[i - 1]) / (self.knots[i] - self.knots[i - order])
+        self._steps = list(zip(self.knots, terms, strict=True))[::-1]
+
+    def at(self, position: float) -> tuple[float, float]:
+        """Its value and its slope."""
+        value = slope = 0.0
+        for knot, term in self._steps:
+            slope = slope * (position - knot) + value
+            value = value * (position - knot) + term
+        return value, slope
+
+
+@dataclass(frozen=True)
+class Sliver:
+    """Two neighbouring lines, both functions of the coordinate `axis`."""
+
+    axis: int
+    first: Course
+    second: Course
+
+    def middle_at(self, position: float) -> tuple[float, float]:
+        (one, one_slope), (other, other_slope) = self.first.at(position), self.second.at(position)
+        return (one + other) / 2, (one_slope + other_slope) / 2
+
+    def meets(self, track: Track) -> float:
+        """Where on a track its middle should be, or NaN."""
+        if track.axis != self.axis:
+            return self.middle_at(track.level)[0]
+        position = self.first.knots[0]
+        for _ in range(_NEWTON_STEPS):
+            value, slope = self.middle_at(position)
+            if not slope or not 0 <= position <= 1:
+                return nan
+            position -= (value - track.level) / slope
+        return position
+
+
+def slivers_of(cell: Cell) -> list[Sliver]:
+    """The thin bands that enter a cell."""
+    rim, size = cell.rim, cell.size
+    if len(rim) < 2:
+        return []
+    trails = [_trail(cell, crossing, way) for crossing, way in zip(rim, cell.ways, strict=True)]
+    found = []
+    for i in range(len(rim)):
+        one, other = trails[i - 1], trails[i]
+        axis = 1 - rim[i].track.axis
+        if len(longer := max(one, other, key=len)) > 1:
+            axis = int(abs(longer[1][1] - longer[0][1]) > abs(longer[1][0] - longer[0][0]))
+        sliver = Sliver(
+            axis, Course(_monotone(one, axis), axis), Course(_monotone(other, axis), axis)
+        )
+        ends = (one[0][axis], other[0][axis])
+        if all(
+            abs(sliver.first.at(end)[0] - sliver.second.at(end)[0]) < _THIN * size for end in ends
+        ):
+            found.append(sliver)
+    return found
+
+
+def _trail(cell: Cell, crossing: Crossing, inward: int) -> list[Point]:
+    """Well spaced points of a line, going out from a cell. The far end of a sound chord leads."""
+    walked = [crossing.point]
+    inner = crossing.links[inward]
+    if inner and cell.chords and not cell.turns_sharply:
+        walked.insert(0, inner.point)
+    trail, spacing = walked[:1], _SPACING * cell.size
+    for _ in range(_LONGEST_WALK):
+        if dist(walked[-1], trail[-1]) >= spacing:
+            trail.append(walked[-1])
+        following = crossing.links[1 - inward]
+        if len(trail) == _KNOTS or not following:
+            break
+        if len(walked) > 1 and is_sharp(walked[-2], walked[-1], following.point):
+            break
+        crossing = following
+        walked.append(crossing.point)
+    if len(trail) < _KNOTS and dist(walked[-1], trail[-1]) > dist(trail[0], trail[-1]) / 4:
+        trail.append(walked[-1])
+    return trail
+
+
+def _monotone(points: list[Point], axis: int) -> list[Point]:
+    """The leading points, as far as they run one way along an axis."""
+    for i in range(1, len(points)):
+        if (points[i][axis] - points[i - 1][axis]) * (points[1][axis] - points[0][axis]) <= 0:
+            return points[:i]
+    return points
+
+
+def is_sharp(behind: Point, here: Point, ahead: Point) -> bool:
+    """Whether a line turns sharply at `here`."""
+    (x0, y0), (x1, y1), (x2, y2) = behind, here, ahead
+    onward = (x1 - x0) * (x2 - x1) + (y1 - y0) * (y2 - y1)
+    return onward < SHARP_TURN * dist(behind, here) * dist(here, ahead)
