@@ -26,8 +26,13 @@ def round_factor(best: Partition, factor: Floats, rng: np.random.Generator) -> P
         length = np.sqrt(np.maximum(left[runs, pivot], 1e-12))
         columns[:, a] = (factor[pivot] @ factor.T - explained) / length[:, None]
         left = np.maximum(left - columns[:, a] ** 2, 0)
-    shares = np.maximum(factor[pivots] @ factor.T, 0) * np.sqrt(best.weights)
-    return descend(best, shares / shares.sum(axis=2, keepdims=True) @ best.points)
+    return descend(best, denoising_shares(factor[pivots], factor, best.weights) @ best.points)
+
+
+def denoising_shares(rows: Floats, factor: Floats, weights: Floats) -> Floats:
+    """Some rows of a nearly feasible X = FFᵀ, as weights of sum 1 that average the points."""
+    shares = np.maximum(rows @ factor.T, 0) * np.sqrt(weights)
+    return shares / shares.sum(axis=-1, keepdims=True)
 
 
 def round_denoised(points: Floats, denoised: Floats, k: int) -> tuple[Floats, Partition]:

@@ -27,7 +27,7 @@ from phasediag.kmeans.search import extended, kmeans_plus_plus, weighty
 
 
 @dataclass(frozen=True)
-class Clustering:
+class WholeClustering:
     """The best clustering that was found, and a bound that holds for all."""
 
     labels: Ints
@@ -71,7 +71,7 @@ def prove_clustering(
     max_iter: int = MAX_ITERATIONS,
     max_steps: int | None = None,
     progress: Progress | None = None,
-) -> Clustering:
+) -> WholeClustering:
     """Cluster the rows of `points`, and prove the result within `tol` of optimal if work allows.
 
     `max_iter` limits the steps of the plain SDP, and `max_steps` those of cuts and branching.
@@ -105,7 +105,7 @@ def prove_clustering(
 
     best = extended(plain.best, kept, P, w).renumbered()
     lower = min((tree.lower if tree else plain.lower) / 2, best.sse)
-    return Clustering(
+    return WholeClustering(
         labels=best.labels,
         centers=best.centroids,
         sizes=best.sizes,

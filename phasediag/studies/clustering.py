@@ -10,6 +10,7 @@ from phasediag.kmeans.points import MAX_POINTS
 from phasediag.kmeans.rounding import round_denoised
 from phasediag.kmeans.sdp import MIN_TOLERANCE, TOLERANCE, solve_kmeans_sdp
 from phasediag.studies.shared import centers as mixtures
+from phasediag.studies.shared import looks
 from phasediag.studies.shared.outputs import Point
 from phasediag.sweep.study import Block, Number, Options, Output, Study
 
@@ -51,9 +52,9 @@ OUTPUTS = (
 
 
 def build(options: Options) -> Study:
-    law = options.get("law")
-    mixtures.refuse_law("clustering", law)
-    return mixtures.study(PARAMETERS, OUTPUTS, _one_trial, _check, _bytes)
+    mixtures.refuse_model("clustering", options)
+    study = mixtures.study(PARAMETERS, OUTPUTS, _one_trial, _check, _bytes)
+    return looks.shown(study, looks.CLUSTERING)
 
 
 def _one_trial(point: Point) -> dict[str, float]:

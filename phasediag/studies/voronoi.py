@@ -11,6 +11,7 @@ from phasediag.kmeans.geometry.voronoi import SAMPLES, voronoi_means
 from phasediag.kmeans.partition import center_error
 from phasediag.kmeans.search import sample_centroids
 from phasediag.studies.shared import centers as mixtures
+from phasediag.studies.shared import looks
 from phasediag.studies.shared.outputs import Point
 from phasediag.sweep.study import Block, Number, Options, Output, Study
 
@@ -41,9 +42,9 @@ OUTPUTS = (
 
 
 def build(options: Options) -> Study:
-    law = options.get("law")
-    mixtures.refuse_law("voronoi", law)
-    return mixtures.study(PARAMETERS, OUTPUTS, _one_trial, _check, _bytes)
+    mixtures.refuse_model("voronoi", options)
+    study = mixtures.study(PARAMETERS, OUTPUTS, _one_trial, _check, _bytes)
+    return looks.shown(study, looks.VORONOI)
 
 
 def _one_trial(point: Point) -> dict[str, float]:

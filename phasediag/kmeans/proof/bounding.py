@@ -1,5 +1,7 @@
 """A lower bound alone, from labels that are already good: no search and no upper bound."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from phasediag.arrays import Floats, Ints
@@ -10,9 +12,18 @@ from phasediag.kmeans.proof.node import ROUND, SLACK, Node
 from phasediag.kmeans.relaxation.admm import Admm
 from phasediag.kmeans.relaxation.dual import bound_without_iterating
 from phasediag.kmeans.relaxation.problem import Problem
+from phasediag.kmeans.rounding import denoising_shares
 from phasediag.kmeans.sdp import Seed
 
 PENALTY = 7.5  # ρ before any cuts, in units of z
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A sum of squares that no clustering goes below, and the points times the last X."""
+
+    lower: float
+    denoised: Floats
 
 
 def bound_from_labels(
@@ -25,27 +36,27 @@ def bound_from_labels(
     tol: float = 1e-3,
     cuts: bool = True,
     seed: Seed = 0,
-) -> float:
-    """A sum of squares that no k clusters of these points go below, within this many steps.
+) -> Bound:
+    """Bound every split of these points into k clusters, within this many steps.
 
     It stops early within `tol` of the labels' own. They may leave clusters empty.
     """
     if count_distinct(points, k + 1) <= k:
-        return 0.0
+        return Bound(0.0, points)
     rng = np.random.default_rng(seed)
     start = hartigan(Partition.of(points, labels, k, weights))
     problem = Problem.of(start)
     goal, slack = 2 * start.sse * (1 - tol), 2 * start.sse * tol * SLACK
     lower = bound_without_iterating(problem, start)
     if lower >= goal:
-        return lower / 2
+        return Bound(lower / 2, start.centroids[start.labels])
     admm = Admm.starting_at(problem, start, PENALTY, rng)
     plain_steps = min(steps, ROUND) if cuts else steps
     for _ in range(plain_steps):
         admm.step()
     bound = admm.dual_bound(problem.D)
     if steps == plain_steps or bound.estimate >= goal + slack:
-        return max(lower, bound.prove(slack)) / 2
+        return Bound(max(lower, bound.prove(slack)) / 2, _denoised(start, admm.factor))
     node = Node.root(admm, lower)
     for done in range(plain_steps, steps, ROUND):
         node.tighten(min(ROUND, steps - done), rng)
@@ -54,4 +65,8 @@ def bound_from_labels(
             if node.lower >= goal:
                 break
     node.prove(slack)
-    return node.lower / 2
+    return Bound(node.lower / 2, _denoised(start, admm.factor))
+
+
+def _denoised(start: Partition, factor: Floats) -> Floats:
+    return denoising_shares(factor, factor, start.weights) @ start.points

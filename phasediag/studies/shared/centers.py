@@ -12,7 +12,7 @@ from phasediag.errors import InputError
 from phasediag.kmeans.geometry.shapes import SHAPES, separation, vertices
 from phasediag.studies.shared.outputs import Point, point_by_point, points_of
 from phasediag.studies.shared.seeds import generator
-from phasediag.sweep.study import Block, Choice, Number, Output, Parameter, Study
+from phasediag.sweep.study import Block, Choice, Number, Options, Output, Parameter, Study
 
 MAX_CENTERS = 2048
 PARAMETERS = (
@@ -34,9 +34,13 @@ class Sizes:
     dim: Floats
 
 
-def refuse_law(study: str, law: object) -> None:
-    if law is not None:
-        raise InputError(f"the {study} study has no law. Delete it, and set `centers` instead.")
+def refuse_model(study: str, options: Options) -> None:
+    """These studies draw their own data, so a law or a prior would be ignored."""
+    for name in ("law", "prior"):
+        if options.get(name) is not None:
+            raise InputError(
+                f"the {study} study has no {name}. Delete it, and set `centers` instead."
+            )
 
 
 def centers_of(point: Point) -> tuple[Floats, float]:
