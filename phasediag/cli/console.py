@@ -11,16 +11,7 @@ from typing import NoReturn
 import click
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_SIGNS = {
-    "−": "-",
-    "≈": "~",
-    "≤": "<=",
-    "≥": ">=",
-    "→": "->",
-    "∞": "inf",
-    "√": "sqrt",
-    "λ": "lambda",
-}
+_SIGNS = dict(zip("−–≈≤≥→∞√×±…λ", "- - ~ <= >= -> inf sqrt x +- ... lambda".split(), strict=True))
 
 
 def spell_what_cannot_be_shown() -> None:

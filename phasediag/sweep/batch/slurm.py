@@ -3,7 +3,7 @@
 import shlex
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from hashlib import sha256
@@ -80,10 +80,14 @@ class Submission:
     def _run(self, groups: list[list[int]]) -> Iterator[str]:
         queue.require_slurm()
         self._refuse_twice()
-        *arrays, merge = self._queue(groups)
+        with stopping_cleanly(self.store.output) as signals:
+            *arrays, merge = jobs = self._park(groups, signals.check)
+            warning = queue.release(jobs, self.options.begin)
         for group, array in zip(groups, arrays, strict=True):
             yield f"Submitted shards {as_ranges(group)} (of {self.shards}) as job {array.id}."
         yield f"Submitted the merge as job {merge.id}. The logs go to {self._jobs_folder}."
+        if warning:
+            yield warning
         if self.options.wait:
             self._wait_for(merge)
 
@@ -96,26 +100,23 @@ class Submission:
                 f"Wait for them, or stop them with `{shlex.join(queue.cancel_command(queued))}`."
             )
 
-    def _queue(self, groups: list[list[int]]) -> list[Job]:
-        """All the jobs or none: they are held, and no file changes, until Slurm has taken all."""
+    def _park(self, groups: list[list[int]], between: Callable[[], None]) -> list[Job]:
+        """Queue all the jobs or none. No file changes until Slurm has taken them all."""
         jobs: list[Job] = []
 
-        def hold(command: list[str], script: str) -> None:
+        def park(command: list[str], script: str) -> None:
             # Given a choice of clusters, the first job makes it for all.
-            jobs.append(queue.submit_held(command + (jobs[0].where if jobs else []), script))
-            signals.check()
+            jobs.append(queue.submit_parked(command + (jobs[0].where if jobs else []), script))
+            between()
 
-        with stopping_cleanly(self.store.output) as signals:
-            try:
-                for group in groups:
-                    hold(*self._array_job(group))
-                hold(*self._merge_job([array.id for array in jobs]))
-                self._prepare(arrays=jobs[:-1])
-            except BaseException:
-                queue.cancel(jobs)
-                raise
-            if not self.options.hold:
-                queue.release(jobs)
+        try:
+            for group in groups:
+                park(*self._array_job(group))
+            park(*self._merge_job([array.id for array in jobs]))
+            self._prepare(arrays=jobs[:-1])
+        except BaseException:
+            queue.cancel(jobs)
+            raise
         return jobs
 
     def _prepare(self, arrays: Sequence[Job]) -> None:

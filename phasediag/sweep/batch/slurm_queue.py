@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from argparse import ArgumentError, ArgumentParser
@@ -16,7 +17,7 @@ _UNWANTED = re.compile(
     "|".join([*ALLOCATION, "SQUEUE_.*", "SCANCEL_.*", "SBATCH_(ARRAY_INX|WAIT)"])
 )
 """Variables that Slurm's commands must not see. They would hand a job the allocation of the job
-that submits it, hide jobs, make an array of the merge, or wait for a job that is held."""
+that submits it, hide jobs, make an array of the merge, or wait for a job that is parked."""
 
 
 class Job(NamedTuple):
@@ -42,7 +43,7 @@ class SbatchOptions(NamedTuple):
     """What the user asked of sbatch."""
 
     passed_on: list[str]
-    hold: bool
+    begin: str
     wait: bool
     has_cpus_per_gpu: bool
 
@@ -54,8 +55,8 @@ def read_options(words: Sequence[str]) -> SbatchOptions:
     parser.add_argument("--test-only", action="store_true")
     # Both are dropped: we alone read what sbatch says, and --quiet hides the job's id.
     parser.add_argument("-Q", "--quiet", "-v", "--verbose", action="store_true")
-    parser.add_argument("-H", "--hold", action="store_true")
     parser.add_argument("-W", "--wait", action="store_true", default="SBATCH_WAIT" in os.environ)
+    parser.add_argument("-b", "--begin")
     parser.add_argument("--cpus-per-gpu")
     try:
         found, rest = parser.parse_known_args(words)
@@ -65,9 +66,9 @@ def read_options(words: Sequence[str]) -> SbatchOptions:
         raise InputError("--array, --wrap: phasediag makes the array itself. Remove the option.")
     if found.test_only:
         raise InputError("--test-only queues nothing. Use --dry-run, before the `--`.")
-    if found.cpus_per_gpu:
-        rest.append(f"--cpus-per-gpu={found.cpus_per_gpu}")
-    return SbatchOptions(rest, found.hold, found.wait, bool(found.cpus_per_gpu))
+    noted = {"--begin": found.begin, "--cpus-per-gpu": found.cpus_per_gpu}
+    rest += [f"{name}={value}" for name, value in noted.items() if value]
+    return SbatchOptions(rest, found.begin or "now", found.wait, bool(found.cpus_per_gpu))
 
 
 def require_slurm() -> None:
@@ -78,10 +79,13 @@ def require_slurm() -> None:
         )
 
 
-def submit_held(command: list[str], script: str) -> Job:
-    """Queue a job that does not start until it is released."""
+def submit_parked(command: list[str], script: str) -> Job:
+    """Queue a job that does not start until it is released.
+
+    --hold would do that too, but Slurm then accepts memory that no node has.
+    """
     try:
-        reply = _call([*command, "--hold"], script)
+        reply = _call([*command, "--begin=now+1weeks"], script)
         if not (jobs := read_jobs(reply)):
             raise PhasediagError("sbatch named no job.")
     except PhasediagError as error:
@@ -92,8 +96,15 @@ def submit_held(command: list[str], script: str) -> Job:
     return jobs[-1]
 
 
-def release(jobs: Sequence[Job]) -> None:
-    _call(["scontrol", *jobs[0].where, "release", _ids(jobs)])
+def release(jobs: Sequence[Job], begin: str) -> str:
+    """Let parked jobs start. Returns Slurm's warning, as for a job that fits no node."""
+    command = ["scontrol", *jobs[0].where, "update", f"JobId={_ids(jobs)}", f"StartTime={begin}"]
+    try:
+        _call(command)
+    except PhasediagError as error:
+        again = shlex.join(command)
+        return f"Slurm warns: {error}\nIf squeue gives the reason BeginTime, run `{again}`."
+    return ""
 
 
 def cancel_command(jobs: Sequence[Job]) -> list[str]:

@@ -4,6 +4,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -107,7 +108,7 @@ def test_a_refused_submission_changes_nothing(cluster, monkeypatch):
     wrap("sbatch", f'{limit}; exec $real "$@"', cluster, monkeypatch)
     before = files()
     for output in ("toy.h5", "begun.h5", "new.h5"):
-        for option, cause in (("--partition=nope", "invalid partition"), ("", "QOS")):
+        for option, cause in (("-p nope", "partition"), ("--mem=1T", "Memory"), ("", "QOS")):
             line = f"submit toy.yaml -o {output} --force --shards 2 -- {option}"
             assert cause in phasediag(line, code=1).stderr
             assert files() == before
@@ -152,6 +153,12 @@ def test_jobs_are_followed_to_another_cluster(cluster, monkeypatch):
     line = "submit toy.yaml --shards 2 -- --clusters=near,far --begin=now+1hour"
     array = re.search(r"as job (\d+)", phasediag(line).stdout)[1]
     assert f"`scancel --clusters=far {array}`" in phasediag(line, code=1).stderr
+    start = datetime.fromisoformat(ask(cluster / "bin/squeue", "-hj", array, "-o%S").strip())
+    assert timedelta(minutes=50) < start - datetime.now() <= timedelta(hours=1)
+
+
+def test_a_job_that_fits_no_node_is_queued_with_a_warning(cluster):
+    assert "not available" in phasediag("submit toy.yaml --shards 1 -- -c 400").stdout
 
 
 def test_an_array_that_slurm_has_forgotten_is_not_waited_for(cluster):
