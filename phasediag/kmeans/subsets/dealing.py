@@ -1,0 +1,112 @@
+"""Dealing points into subsets that each look like the whole.
+
+The sum of the subsets' bounds holds however they are dealt. It is close only if no subset gains by
+centres of its own, so each gets its share of every cluster, with the cluster's mean and scatter.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from phasediag.arrays import Floats, Ints
+from phasediag.kmeans.partition import Partition
+
+HEAVY = 4.0  # the most that one point may count for in a subset, in average points
+AXES = 24  # principal axes along which the scatter is balanced
+SCATTER = 0.1  # the weight of the scatter beside the mean
+GROUP = 32  # subsets in one linear assignment
+SWEEPS = 2
+
+
+@dataclass(frozen=True)
+class Subset:
+    """Some rows of the points. Over all subsets, the `weights` of a row add up to its own."""
+
+    rows: Ints
+    weights: Floats
+
+
+def deal(partition: Partition, size: int, rng: np.random.Generator) -> list[Subset]:
+    """Subsets of about this size. The weights must be positive."""
+    copies = _copies(partition, size)
+    count = -(-int(copies.sum()) // size)
+    rows = np.repeat(np.arange(len(copies)), copies)
+    weights = (partition.weights / copies)[rows]
+    owners = np.empty(len(rows), dtype=np.intp)
+    for cluster, centroid in enumerate(partition.centroids):
+        members = np.flatnonzero(partition.labels[rows] == cluster)
+        residuals = partition.points[rows[members]] - centroid
+        owners[members] = _deal_cluster(residuals, weights[members], count, rng)
+    order = np.argsort(owners, kind="stable")
+    hands = np.split(order, np.bincount(owners, minlength=count).cumsum()[:-1])
+    return [Subset(rows[hand], weights[hand]) for hand in hands if len(hand)]
+
+
+def _copies(partition: Partition, size: int) -> Ints:
+    """Among how many subsets each point's weight is shared.
+
+    One subset would spend a centre on a whole outlier, and those that lack a small cluster would
+    have a centre to spare. So points that hold much of the error, or of their cluster, are shared.
+    """
+    N, w = len(partition.labels), partition.weights
+    of_error = w * partition.errors / (partition.sse or 1)
+    of_cluster = w / (partition.k * partition.masses[partition.labels])
+    copies = np.ceil(N * np.maximum(of_error, of_cluster) / HEAVY)
+    count = -(-N // size)
+    for _ in range(3):  # copies make for more subsets, which an outlier must all reach
+        count = -(-int(np.minimum(copies, count).sum()) // size)
+    return np.clip(copies, 1, count).astype(np.intp)
+
+
+def _deal_cluster(residuals: Floats, weights: Floats, count: int, rng: np.random.Generator) -> Ints:
+    """Each point's subset. Every subset gets one point of each leaf of `count` neighbours."""
+    sample = residuals[:: 1 + len(residuals) // 1000]
+    _, spreads, axes = np.linalg.svd(sample, full_matrices=False)
+    r = residuals / (spreads[0] / len(sample) ** 0.5 or 1)
+    leading = r @ axes[:AXES].T
+    i, j = np.triu_indices(leading.shape[1])
+    # ‖rrᵀ‖² counts each product off the diagonal twice.
+    scale = np.sqrt(SCATTER * np.where(i == j, 1, 2))
+    w = weights / weights.mean()
+
+    def moments(leaf: Ints) -> Floats:
+        """What each point adds to a subset's mass, sum and scatter. Zeros pad a short leaf."""
+        products = scale * leading[leaf][:, i] * leading[leaf][:, j]
+        rows = w[leaf, None] * np.column_stack([np.ones(len(leaf)), r[leaf], products])
+        return np.pad(rows, ((0, count - len(leaf)), (0, 0)))
+
+    leaves = _leaves(leading, np.arange(len(r)), count)
+    hands = [rng.permutation(count) for _ in leaves]
+    totals = np.zeros((count, 1 + r.shape[1] + len(i)))
+    for sweep in range(1 + SWEEPS):
+        for leaf, hand in zip(leaves, hands, strict=True):
+            added = moments(leaf)
+            if sweep:
+                totals[hand] -= added
+                _reassign(hand, added, totals, rng)
+            totals[hand] += added
+    owners = np.empty(len(r), dtype=np.intp)
+    for leaf, hand in zip(leaves, hands, strict=True):
+        owners[leaf] = hand[: len(leaf)]
+    return owners
+
+
+def _leaves(points: Floats, rows: Ints, count: int) -> list[Ints]:
+    """The rows halved along their principal axis, again and again, into groups of `count`."""
+    if len(rows) <= count:
+        return [rows]
+    centred = points[rows] - points[rows].mean(axis=0)
+    axis = np.linalg.eigh(centred.T @ centred).eigenvectors[:, -1]
+    rows = rows[np.argsort(centred @ axis, kind="stable")]
+    half = count * (-(-len(rows) // count) // 2)
+    return _leaves(points, rows[:half], count) + _leaves(points, rows[half:], count)
+
+
+def _reassign(hand: Ints, added: Floats, totals: Floats, rng: np.random.Generator) -> None:
+    """Swap a leaf's points among the subsets, in random groups, to even out the totals."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and needed only here
+
+    excess = totals - totals.mean(axis=0)
+    for group in np.array_split(rng.permutation(len(hand)), -(-len(hand) // GROUP)):
+        subsets = hand[group]
+        hand[group] = subsets[linear_sum_assignment(added[group] @ excess[subsets].T)[1]]
