@@ -47,7 +47,7 @@ def _along_frame(strokes: list[Stroke], corners: list[Point]) -> list[Stroke]:
     """The stretches of the frame, anticlockwise, from where strokes end to where others start."""
     surplus = Counter(stroke[-1] for stroke in strokes)
     surplus.subtract(stroke[0] for stroke in strokes)
-    (left, bottom), _, (right, top), _ = corners
+    right, bottom = corners[1]
 
     def way_round(point: Point) -> tuple[int, float, float]:
         x, y = point

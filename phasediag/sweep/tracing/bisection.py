@@ -31,9 +31,9 @@ def narrow(plane: Plane, tracks: list[Track]) -> None:
         excess = (ends[:, 1] - ends[:, 0]) / np.maximum(goal, plane.resolution)
         wide = excess > 1
         count = np.count_nonzero(wide)
-        if not 0 < count <= plane.points_left:
+        if not count or not plane.affords(max(count, _BATCH)):
             break
-        affordable = np.log2(min(_BATCH, plane.points_left) / count + 1)
+        affordable = np.log2(_BATCH / count + 1)
         halvings = int(np.clip(min(affordable, np.log2(excess.max()) + 1), 1, _MOST_HALVINGS))
         source = origin[wide]
         row, *halved = _halve(plane, axis[source], level[source], ends[wide], flags[wide], halvings)
@@ -44,8 +44,6 @@ def narrow(plane: Plane, tracks: list[Track]) -> None:
         flags = np.concatenate([flags[~wide], halved[1]])[order]
 
     _store(crossings, origin, ends, flags)
-    for track in tracks:
-        _drop_strays(track)
 
 
 def _room(ends: Floats, owner: Ints) -> Floats:
@@ -90,13 +88,3 @@ def _store(crossings: list[Crossing], origin: Ints, ends: Floats, flags: Ints) -
             track = crossing.track
             parts = [Crossing(track, *brackets[i], *flags[i].tolist()) for i in range(first, stop)]
             track.replace(crossing, parts)
-
-
-def _drop_strays(track: Track) -> None:
-    """Forget a flag that bisection met at one point alone, such as a chance failure."""
-    for first, second in pairwise(track.crossings.copy()):
-        stray = first.high == second.low and first.high not in track.samples
-        if stray and first in track.crossings:
-            joined = Crossing(track, first.low, second.high, first.before, second.after)
-            track.replace(first, [])
-            track.replace(second, [joined] if joined.before != joined.after else [])

@@ -5,19 +5,27 @@ the crossings are joined by chords, which never meet. A cell is quartered if its
 pair up, or its chords fail a check. What is still unpaired in the smallest cells is a junction.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from phasediag.arrays import Floats, Ints
 from phasediag.sweep.tracing.cells import Cell
-from phasediag.sweep.tracing.checks import at_odds_with_grid, with_sharp_turns, with_stray_chords
+from phasediag.sweep.tracing.checks import (
+    at_odds_with_grid,
+    is_blurred,
+    with_sharp_turns,
+    with_stray_chords,
+)
 from phasediag.sweep.tracing.joining import join_lines
-from phasediag.sweep.tracing.limits import LARGEST_CELL, LINE_ERROR, MAX_PASSES, SMALLEST_CELL
+from phasediag.sweep.tracing.limits import LARGEST_CELL, LINE_ERROR, MAX_PASSES, MAX_POINTS, SMALLEST_CELL
 from phasediag.sweep.tracing.lines import Lines
 from phasediag.sweep.tracing.mesh import Mesh
 from phasediag.sweep.tracing.plane import Evaluate, Plane
 from phasediag.sweep.tracing.slivers import slivers_of
 
-_POINTS_A_CUT = 200  # a generous guess, so that the last cuts are not left half done
+_SCRAPS = MAX_POINTS // 10  # these would go in many small calls, to little gain
+_POINTS_A_CROSSING = 100  # a generous guess, so that the last cuts are not left half done
 
 
 def trace_boundaries(
@@ -33,15 +41,16 @@ def trace_boundaries(
     the frame, and the same answers always lead to the same next call.
     """
     plane = Plane(list(axes.values()), logarithmic, flags, evaluate)
-    plane.drop_point_phases()
+    plane.drop_lone_nodes()
     mesh = Mesh(plane)
     doubtful = _examine(plane, mesh.take_pending())
     for _ in range(MAX_PASSES):
-        chosen = _worth_cutting(doubtful, plane.points_left // _POINTS_A_CUT)
-        if not chosen:
+        chosen = _worth_cutting(doubtful, plane.points_left)
+        if not chosen or plane.points_left < _SCRAPS:
             break
         mesh.cut({cell: slivers_of(cell) for cell in chosen})
-        doubtful = _examine(plane, mesh.take_pending())
+        doubtful |= _examine(plane, mesh.take_pending())
+        doubtful = {cell: None for cell in doubtful if cell.doubtful and cell in mesh.cells}
 
     lines = join_lines(mesh.cells)
     lengths = [len(line.points) for line in lines]
@@ -58,7 +67,7 @@ def trace_boundaries(
     )
 
 
-def _examine(plane: Plane, cells: list[Cell]) -> list[Cell]:
+def _examine(plane: Plane, cells: list[Cell]) -> dict[Cell, None]:
     """Join the crossings of these cells. Returns those in doubt, which may include neighbours."""
     for cell in cells:
         cell.join()
@@ -71,18 +80,24 @@ def _examine(plane: Plane, cells: list[Cell]) -> list[Cell]:
         hopeful = [cell for cell in cells if not cell.doubtful]
         for cell in check(plane, hopeful):
             cell.doubtful = True
-    return [cell for cell in dict.fromkeys(cells + turning) if cell.doubtful]
+    doubtful = [cell for cell in dict.fromkeys(cells + turning) if cell.doubtful]
+    for cell in doubtful:
+        cell.doubtful = not is_blurred(plane, cell)
+    return dict.fromkeys(cell for cell in doubtful if cell.doubtful)
 
 
-def _worth_cutting(cells: list[Cell], most: int) -> list[Cell]:
+def _worth_cutting(cells: Iterable[Cell], points_left: int) -> list[Cell]:
     """The largest cells, as far as the limits of work allow."""
     chosen = []
-    for cell in sorted(cells, key=lambda cell: -cell.size)[: max(most, 0)]:
-        if cell.size > LINE_ERROR:
-            chosen.append(cell)
-        elif cell.size > SMALLEST_CELL and cell.family.fine_cuts_left:
+    for cell in sorted(cells, key=lambda cell: -cell.size):
+        if cell.size <= LINE_ERROR:
+            if cell.size <= SMALLEST_CELL or cell.is_ragged or cell.family.fine_cuts_left <= 0:
+                continue
             cell.family.fine_cuts_left -= 1
-            chosen.append(cell)
+        points_left -= _POINTS_A_CROSSING * (1 + len(cell.rim))
+        if points_left < 0:
+            break
+        chosen.append(cell)
     return chosen
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import accumulate
+from math import dist
 
 from phasediag.sweep.tracing.limits import MAX_FINE_CUTS
 from phasediag.sweep.tracing.plane import Point
@@ -10,6 +11,8 @@ from phasediag.sweep.tracing.tracks import AHEAD, BEHIND, Crossing, Track
 
 Chord = tuple[Crossing, Crossing]
 """From where a line enters a cell to where it leaves."""
+
+_CROSSINGS_A_FLAG = 4
 
 
 @dataclass(slots=True)
@@ -42,6 +45,16 @@ class Cell:
     @property
     def size(self) -> float:
         return max(self.high[0] - self.low[0], self.high[1] - self.low[1])
+
+    @property
+    def is_ragged(self) -> bool:
+        """Whether its rim changes flag far more often than bands of so few flags would make it."""
+        return len(self.rim) > _CROSSINGS_A_FLAG * (1 + len({each.after for each in self.rim}))
+
+    def thinnest(self) -> float:
+        """The least distance between neighbours on the rim."""
+        points = [crossing.point for crossing in self.rim]
+        return min(map(dist, points, points[1:]), default=1)
 
     def reopen(self) -> None:
         if not self.queued:

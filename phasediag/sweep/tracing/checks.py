@@ -6,7 +6,7 @@ import numpy as np
 
 from phasediag.arrays import Array, Floats
 from phasediag.sweep.tracing.cells import Cell
-from phasediag.sweep.tracing.limits import LINE_ERROR
+from phasediag.sweep.tracing.limits import LINE_ERROR, SMALLEST_CELL
 from phasediag.sweep.tracing.plane import Plane
 from phasediag.sweep.tracing.slivers import is_sharp
 
@@ -32,9 +32,9 @@ def with_sharp_turns(plane: Plane, cells: list[Cell]) -> list[Cell]:
 def with_stray_chords(plane: Plane, cells: list[Cell]) -> list[Cell]:
     """The cells where a probe, LINE_ERROR to one side of a chord, finds the wrong flag."""
     cells = [cell for cell in cells if cell.chords and cell.size > LINE_ERROR]
-    if not cells or plane.points_left <= 0:
-        return cells
     owner = np.repeat(np.arange(len(cells)), [len(cell.chords or ()) for cell in cells])
+    if not cells or not plane.affords(2 * _STATIONS.size * owner.size):
+        return cells
     chords = [chord for cell in cells for chord in cell.chords or ()]
     start, end = _as_complex([(start.point, end.point) for start, end in chords]).T
     expected = np.array([start.sides for start, _ in chords])[:, None, :]
@@ -64,6 +64,21 @@ def with_stray_chords(plane: Plane, cells: list[Cell]) -> list[Cell]:
 def at_odds_with_grid(plane: Plane, cells: list[Cell]) -> list[Cell]:
     """The cells whose chords leave a node of the grid in the wrong region."""
     return [cell for cell in cells if not _agrees_with_grid(plane, cell)]
+
+
+def is_blurred(plane: Plane, cell: Cell) -> bool:
+    """Whether a small cell holds only a cusp that has sunk into rounding error.
+
+    Cuts would find noise. Its lines are as one, so any point of them will do for the junction.
+    """
+    if cell.size > LINE_ERROR or cell.thinnest() > _SPECK * plane.resolution:
+        return False
+    ends = {(each.track.axis, end) for each in cell.rim for end in (each.low, each.high)}
+    if any((axis, corner[axis]) in ends for axis in (0, 1) for corner in (cell.low, cell.high)):
+        return False  # a phase that lies on the cell's side is exact, though it has no width
+    points = _as_complex([crossing.point for crossing in cell.rim])
+    reach = max(points - points[0], key=abs)
+    return np.ptp(_leftward(points, points[0], reach / (abs(reach) or 1))) < SMALLEST_CELL
 
 
 def _agrees_with_grid(plane: Plane, cell: Cell) -> bool:

@@ -1,7 +1,6 @@
 """The cells that cover the frame, and cutting them."""
 
 from itertools import pairwise, product
-from math import dist
 
 import numpy as np
 
@@ -44,7 +43,7 @@ class Mesh:
                 low, high = cell.low[track.axis], cell.high[track.axis]
                 positions = wanted.setdefault(track, set())
                 positions.add(cuts[cell][1 - track.axis].level)
-                guesses = (sliver.meets(track) for sliver in slivers)
+                guesses = (guess for sliver in slivers for guess in sliver.guesses(track))
                 positions.update(guess for guess in guesses if low < guess < high)
                 if track in cuts[cell]:
                     scale = self.plane.scales[track.axis]
@@ -114,8 +113,7 @@ def _middle(scale: Scale, low: float, high: float, fraction: float) -> float:
 
 def _tighten(cell: Cell, cuts: tuple[Track, Track]) -> None:
     """Make every bracket of a cell much narrower than its thinnest sliver, which one may hide."""
-    points = [crossing.point for crossing in cell.rim]
-    tolerance = min(map(dist, points, points[1:]), default=1) / SLIVER_PARTS
+    tolerance = cell.thinnest() / SLIVER_PARTS
     for track in (*cell.sides, *cuts):
         for crossing in track.between(cell.low[track.axis], cell.high[track.axis]):
             crossing.tolerance = min(crossing.tolerance, tolerance)

@@ -5,14 +5,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from phasediag.arrays import Floats, Ints
+from phasediag.arrays import Bools, Floats, Ints
 from phasediag.sweep.tracing.limits import MAX_POINTS, VERTEX_ERROR
 
 Evaluate = Callable[[Floats, Floats], Ints]
 """The flags at some values of the two axes, with -1 where a point fails."""
 Point = tuple[float, float]
 
+FAILED = -1
 _ROUNDING = 4 * float(np.finfo(float).eps)
+_HAIR = np.array([2, 5])  # in units of the resolution, and off the diagonal
+_MOST_LONE_NODES = MAX_POINTS // 50
 
 
 class Scale:
@@ -53,12 +56,15 @@ class Plane:
         self.points_left = max(MAX_POINTS, flags.size)
         self._evaluate = evaluate
 
+    def affords(self, points: int) -> bool:
+        return 2 * points <= self.points_left  # each may fail, and be tried again
+
     def flags_at(self, x: Floats, y: Floats) -> Ints:
-        if not x.size:
-            return np.zeros(x.shape, dtype=int)
-        self.points_left -= x.size
-        values = self.scales[0].value_at(x.ravel()), self.scales[1].value_at(y.ravel())
-        return np.asarray(self._evaluate(*values), dtype=int).reshape(x.shape)
+        """A point that fails is tried again a hair away, since a failure with no area is no region."""
+        flags = self._ask(x, y)
+        failed = flags == FAILED
+        flags[failed] = self._beside(x[failed], y[failed])
+        return flags
 
     def look_up(self, x: Floats, y: Floats) -> Ints:
         """As `flags_at`, but nodes of the grid are not evaluated again."""
@@ -69,20 +75,44 @@ class Plane:
         flags[new] = self.flags_at(x[new], y[new])
         return flags
 
-    def drop_point_phases(self) -> None:
-        """Give a node whose flag holds at that point alone, as a tie does, the flag beside it."""
-        alone = np.ones(self.grid.shape, dtype=bool)
-        for grid, lonely in ((self.grid, alone), (self.grid.T, alone.T)):
-            differs = grid[1:] != grid[:-1]
-            lonely[1:] &= differs
-            lonely[:-1] &= differs
-        found = np.flatnonzero(alone)[: self.points_left // 16]  # noise must leave some work over
-        i, j = np.unravel_index(found, alone.shape)
+    def drop_lone_nodes(self) -> None:
+        """Give the flag beside it to a node that fails on a mere line, or is a phase of one point."""
+        lonely = np.logical_or(*self._unlike_neighbours())
+        i, j, x, y = self._nodes(lonely & (self.grid == FAILED))
+        self.grid[i, j] = self._beside(x, y)
+
+        i, j, x, y = self._nodes(np.logical_and(*self._unlike_neighbours()))
         steps = VERTEX_ERROR * np.array([[1, -1, 0, 0], [0, 0, 1, -1]])[..., None]
-        x, y = (
-            1 - np.abs(1 - np.abs(scale.positions[index] + step))  # mirrored in the frame
-            for scale, index, step in zip(self.scales, (i, j), steps, strict=True)
-        )
-        around = self.flags_at(x, y)
+        around = self.flags_at(_mirrored(x + steps[0]), _mirrored(y + steps[1]))
         has_area = (around == self.grid[i, j]).any(axis=0)
         self.grid[i, j] = np.where(has_area, self.grid[i, j], around[0])
+
+    def _unlike_neighbours(self) -> list[Bools]:
+        """For each axis, the nodes that share their flag with no neighbour along it."""
+        found = [np.ones(self.grid.shape, dtype=bool) for _ in self.scales]
+        for grid, unlike in ((self.grid, found[0]), (self.grid.T, found[1].T)):
+            differs = grid[1:] != grid[:-1]
+            unlike[1:] &= differs
+            unlike[:-1] &= differs
+        return found
+
+    def _nodes(self, chosen: Bools) -> tuple[Ints, Ints, Floats, Floats]:
+        """Their indices and positions. Of very many, as in noise, only the first."""
+        i, j = np.unravel_index(np.flatnonzero(chosen)[:_MOST_LONE_NODES], chosen.shape)
+        return i, j, self.scales[0].positions[i], self.scales[1].positions[j]
+
+    def _beside(self, x: Floats, y: Floats) -> Ints:
+        steps = self.resolution * _HAIR
+        return self._ask(_mirrored(x + steps[0]), _mirrored(y + steps[1]))
+
+    def _ask(self, x: Floats, y: Floats) -> Ints:
+        if not x.size:
+            return np.zeros(x.shape, dtype=int)
+        self.points_left -= x.size
+        values = self.scales[0].value_at(x.ravel()), self.scales[1].value_at(y.ravel())
+        return np.array(self._evaluate(*values), dtype=int).reshape(x.shape)
+
+
+def _mirrored(position: Floats) -> Floats:
+    """Positions past the frame, reflected into it."""
+    return np.where(position > 1, 2 - position, np.abs(position))

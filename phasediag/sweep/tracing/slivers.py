@@ -15,7 +15,7 @@ from phasediag.sweep.tracing.tracks import Crossing, Track
 _KNOTS = 4  # a cubic
 _SPACING = 0.4  # of the cell's size: closer knots would magnify their errors
 _LONGEST_WALK = 40
-_NEWTON_STEPS = 3
+_NEWTON_STEPS = 4
 _THIN = 0.25  # of the cell's size: the cuts' own samples find what is wider
 
 
@@ -38,6 +38,16 @@ class Course:
             value = value * (position - knot) + term
         return value, slope
 
+    def reaches(self, level: float) -> float:
+        """The position at which it has this value, or NaN."""
+        position = self.knots[0]
+        for _ in range(_NEWTON_STEPS):
+            value, slope = self.at(position)
+            if not slope or abs(position - self.knots[0]) > 1:
+                return nan
+            position -= (value - level) / slope
+        return position
+
 
 @dataclass(frozen=True)
 class Sliver:
@@ -47,27 +57,19 @@ class Sliver:
     first: Course
     second: Course
 
-    def middle_at(self, position: float) -> tuple[float, float]:
-        (one, one_slope), (other, other_slope) = self.first.at(position), self.second.at(position)
-        return (one + other) / 2, (one_slope + other_slope) / 2
-
-    def meets(self, track: Track) -> float:
-        """Where on a track its middle should be, or NaN."""
-        if track.axis != self.axis:
-            return self.middle_at(track.level)[0]
-        position = self.first.knots[0]
-        for _ in range(_NEWTON_STEPS):
-            value, slope = self.middle_at(position)
-            if not slope or not 0 <= position <= 1:
-                return nan
-            position -= (value - track.level) / slope
-        return position
+    def guesses(self, track: Track) -> list[float]:
+        """Positions on a track: one in the sliver and one on each flank, to start the brackets."""
+        one, other = (
+            course.reaches(track.level) if track.axis == self.axis else course.at(track.level)[0]
+            for course in (self.first, self.second)
+        )
+        return [one + part * (other - one) for part in (-1, 0.5, 2)]
 
 
 def slivers_of(cell: Cell) -> list[Sliver]:
     """The thin bands that enter a cell."""
     rim, size = cell.rim, cell.size
-    if len(rim) < 2:
+    if len(rim) < 2 or cell.is_ragged:
         return []
     trails = [_trail(cell, crossing, way) for crossing, way in zip(rim, cell.ways, strict=True)]
     found = []
