@@ -62,7 +62,7 @@ def _slow_point(block: Block) -> dict[str, np.ndarray]:
 def _two_workers(folder: Path) -> Row:
     study = Study((Number("x", "x"),), (Output("y", "y"),), _slow_point, 1, prefer="processes")
     sweep = load_sweep({"grid": {"x": range(40)}}, lambda name, law: study)
-    store = Store(folder / "slow.h5", sweep.layout)
+    store = Store(folder / "slow.h5", sweep)
 
     def sweep_on(workers: int) -> None:
         Run(sweep, store, Progress(quiet=True), workers, force=True).execute()

@@ -22,11 +22,11 @@ def merge(config: Path, output: Path | None, overrides: tuple[str, ...]) -> None
       phasediag merge config.yaml
     """
     from phasediag.studies.run import open_sweep
-    from phasediag.sweep.batch.merging import merge_shards
     from phasediag.sweep.run.progress import Progress
+    from phasediag.sweep.run.runner import Run
 
     sweep, store = open_sweep(config, output, overrides)
     arguments = [str(config), *(["-o", str(output)] if output else [])]
     arguments += [f"--set={setting}" for setting in overrides]
-    merge_shards(sweep, store, Progress(), shlex.join(arguments))
+    Run(sweep, store, Progress(), merge=shlex.join(arguments)).execute()
     report(store.output)

@@ -32,7 +32,8 @@ def sweep(
 ) -> None:
     """Compute a study over the grid of CONFIG.
 
-    If it is stopped, the same command continues it.
+    If it is stopped, the same command continues it. If CONFIG has gained values,
+    points or trials, only those are computed.
 
     \b
     Example:

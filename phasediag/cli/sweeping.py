@@ -38,11 +38,11 @@ force_option = click.option(
 @contextmanager
 def quick_imports() -> Iterator[None]:
     """Load NumPy with no idle BLAS threads, and spare the collector from ever scanning modules."""
-    from phasediag.sweep.run.blas import one_blas_thread
+    from phasediag.sweep.run.blas import loading_with_one_thread
 
     gc.disable()
     try:
-        with one_blas_thread():
+        with loading_with_one_thread():
             yield
     finally:
         gc.freeze()

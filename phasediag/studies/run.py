@@ -23,7 +23,7 @@ def open_sweep(
     """A config's sweep and its files. By default `name.yaml` writes `name.h5` in this folder."""
     sweep = load_sweep(config, CATALOGUE, overrides)
     path = Path(f"{Path(str(config)).stem}.h5" if output is None else output)
-    return sweep, Store(path, sweep.layout)
+    return sweep, Store(path, sweep)
 
 
 def run_sweep(
@@ -38,19 +38,22 @@ def run_sweep(
 ) -> Result:
     """Run or continue a sweep, as `phasediag sweep` does, and open its result.
 
-    `config` is a YAML file, or a mapping of the same shape. A mapping with no `output` is swept
-    into a temporary file that lasts as long as the result. `overrides` are `--set` settings.
-    Failed points raise nothing: they are in the result's `failures`.
+    `config` is a YAML file, or a mapping of the same shape, whose `study` may be a function.
+    A mapping with no `output` is swept into a temporary file that lasts as long as the result.
+    `overrides` are `--set` settings. Failed points raise nothing: see the result's `failures`.
     """
+    from phasediag.sweep.functions.live_objects import ignoring_own_changes
+
     scratch = None
     if output is None and isinstance(config, Mapping):
         from tempfile import TemporaryDirectory
 
         scratch = TemporaryDirectory(prefix="phasediag-")
         output = Path(scratch.name, "sweep.h5")
-    sweep, store = open_sweep(config, output, overrides)
     progress = Progress(quiet)
-    Run(sweep, store, progress, workers, force, dask=dask).execute()
+    with ignoring_own_changes(config.get("study") if isinstance(config, Mapping) else None):
+        sweep, store = open_sweep(config, output, overrides)
+        Run(sweep, store, progress, workers, force, dask=dask).execute()
     result = open_result(store.output)
     if scratch:
         weakref.finalize(result, scratch.cleanup)

@@ -1,24 +1,24 @@
 """A study on a grid: which points there are, and what the study says of them before it runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from phasediag.arrays import Array
+from phasediag.arrays import Array, Ints
 from phasediag.errors import InputError
 from phasediag.sweep.config.values import within
-from phasediag.sweep.layout import Layout
-from phasediag.sweep.study import Block, Study
+from phasediag.sweep.layout import RESERVED, Layout
+from phasediag.sweep.study import Block, Catalogue, Free, Study
 
 MAX_POINTS = 10**10
 MAX_BLOCKS = 10**7
 
-_FEWEST_BLOCKS = 8  # so that a small sweep can still be shared out
-_SURVEY_POINTS = 65_536
+# So that a small sweep can still be shared out. A user's function has no fixed cost a block.
+_FEWEST_BLOCKS, _FEWEST_BLOCKS_OF_A_SOLVER = 8, 100_000
 _OWN_AXES = {"point": "index of the point", "trial": "index of the trial"}
-_RESERVED = {*_OWN_AXES, "seed", "status", "failure", "failures"}
 
 
 @dataclass(frozen=True)
@@ -26,23 +26,36 @@ class Sweep:
     """All that a config means."""
 
     source: str
+    catalogue: Catalogue
     study: Study
     layout: Layout
-    constants: dict[str, Array]
-    """Each parameter that does not vary, as an array of one value."""
 
-    def points(self, start: int, stop: int) -> Block:
-        """A run of points along the flattened grid, as the study takes them."""
-        varying = self.layout.values(start, stop)
-        varying.pop("point", None)
-        return varying | {name: one.repeat(stop - start) for name, one in self.constants.items()}
+    @cached_property
+    def _constants(self) -> dict[str, Array]:
+        """Each parameter that does not vary, as an array of one value."""
+        layout, constants = self.layout, {}
+        for parameter in self.study.parameters:
+            name = parameter.name
+            if not isinstance(parameter, Free):
+                constants[name] = _single(layout.fixed.get(name, np.nan))
+            elif name in layout.fixed:
+                constants[name] = np.fromiter([layout.fixed[name]], object)
+        if self.study.random:
+            constants |= {"trial": _single(0), "seed": _single(layout.config["seed"])}
+        return constants
+
+    def points(self, index: Ints) -> Block:
+        """Points of one page, as the study takes them."""
+        return self.completed(self.layout.values(index), len(index))
+
+    def completed(self, varying: Mapping[str, Array], count: int) -> Block:
+        """Points at these values of the parameters that vary."""
+        constant = self._constants.keys() - varying.keys()
+        block = {name: values for name, values in varying.items() if name != "point"}
+        return block | {n: one.repeat(count) for n, one in self._constants.items() if n in constant}
 
     def _survey(self) -> Iterator[Block]:
-        """Every point, in bounded runs of whole blocks."""
-        layout = self.layout
-        step = layout.block_points * max(1, _SURVEY_POINTS // layout.block_points)
-        for start in range(0, layout.points, step):
-            yield self.points(start, min(start + step, layout.points))
+        return map(self.points, self.layout.each_page())
 
     def check(self) -> None:
         if self.study.check:
@@ -63,35 +76,33 @@ class Sweep:
         return np.concatenate([np.add.reduceat(c, np.arange(0, len(c), size)) for c in costs])
 
 
-def build_sweep(
-    source: str, study: Study, config: str, axes: dict[str, Array], coordinates: dict[str, Array]
-) -> Sweep:
-    outputs = {output.name: output for output in study.outputs}
-    long_names = {parameter.name: parameter.long_name for parameter in study.parameters}
-    for name in long_names:
-        if name in _RESERVED or name in outputs:
-            raise InputError(f"law: a result uses the name '{name}'. Rename that parameter.")
-    long_names |= _OWN_AXES | {name: output.long_name for name, output in outputs.items()}
-    layout = Layout(
-        config, axes, coordinates, long_names, outputs, study.block_points, study.presentation
-    )
+def check_size(study: Study, points: int) -> None:
     limit = min(MAX_POINTS, MAX_BLOCKS * study.block_points)
-    if layout.points > limit:
+    if points > limit:
         raise InputError(
-            f"the grid has {layout.points:,} points, and the limit for this study is {limit:,}. "
+            f"the grid has {points:,} points or more, and the limit for this study is {limit:,}. "
             "Use fewer values, or several sweeps."
         )
-    size = min(study.block_points, max(study.min_block_points, layout.points // _FEWEST_BLOCKS))
-    return Sweep(source, study, replace(layout, block_points=size), _constants(study, layout))
 
 
-def _constants(study: Study, layout: Layout) -> dict[str, Array]:
-    values: dict[str, Any] = {parameter.name: np.nan for parameter in study.parameters}
-    values |= layout.config.get("fixed", {})
-    if study.random:
-        values |= {"trial": 0, "seed": layout.config["seed"]}
-    varying = layout.axes | layout.coordinates
-    return {name: _single(value) for name, value in values.items() if name not in varying}
+def laid_out(study: Study, grid: Layout) -> Layout:
+    """The layout of a study's result, from one that has only the config's values."""
+    outputs = {output.name: output for output in study.outputs}
+    long_names = {parameter.name: parameter.long_name for parameter in study.parameters}
+    taken = {*RESERVED, *outputs, *(["seed"] if study.random else [])}
+    for name in long_names:
+        if name in taken or "/" in name:
+            raise InputError(f"a result cannot have a parameter named '{name}'. Rename it.")
+    long_names |= _OWN_AXES | {name: output.long_name for name, output in outputs.items()}
+    check_size(study, grid.points)
+    share = grid.points // (_FEWEST_BLOCKS if outputs else _FEWEST_BLOCKS_OF_A_SOLVER)
+    return replace(
+        grid,
+        long_names=long_names,
+        outputs=outputs,
+        block_points=min(study.block_points, max(study.min_block_points, share)),
+        presentation=study.presentation,
+    )
 
 
 def _single(value: Any) -> Array:

@@ -1,42 +1,47 @@
-"""What a result holds, apart from its values, and how its points are cut into blocks."""
+"""What a result holds, apart from its values, and how its points are counted."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from phasediag.arrays import Array
+from phasediag import __version__
+from phasediag.arrays import Array, Ints
 from phasediag.sweep.presentation import Presentation
 from phasediag.sweep.study import Output
 
 STATUS = Output("status", "whether the point was computed", "int8", ("done", "failed", "not_run"))
 DONE, FAILED, NOT_RUN = range(3)
-
-
-class Failure(NamedTuple):
-    """Points `start` to `stop - 1`, counted along the flattened grid, failed for one reason."""
-
-    start: int
-    stop: int
-    reason: str
+BOOLEAN = ("false", "true")
+RESERVED = frozenset({"point", "trial", "status", "failure", "failures", "lines"})
+"""Names that a result uses for itself."""
+PAGE_POINTS = 65_536
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """The shape and names of a result. A block is a run of points along the flattened grid."""
+    """The shape and names of a result.
+
+    Points are counted along the flattened grid. A block is a run of them that a study computes
+    together, and that one shard owns. A page is a run of blocks that is read and written together.
+    """
 
     config_text: str
     axes: dict[str, Array]
-    coordinates: dict[str, Array]
-    long_names: dict[str, str]
-    outputs: dict[str, Output]
-    block_points: int
-    presentation: Presentation | None
+    coordinates: dict[str, Array] = field(default_factory=dict)
+    fixed: dict[str, Any] = field(default_factory=dict)
+    long_names: dict[str, str] = field(default_factory=dict)
+    outputs: dict[str, Output] = field(default_factory=dict)
+    """Empty, until it has run, for a study that does not declare them."""
+    block_points: int = 1
+    presentation: Presentation | None = None
     """None in files of format 1."""
+    version: str = __version__
 
     @cached_property
     def config(self) -> dict[str, Any]:
@@ -55,31 +60,34 @@ class Layout:
         return -(-self.points // self.block_points)
 
     @cached_property
+    def page_points(self) -> int:
+        return self.block_points * max(1, PAGE_POINTS // self.block_points)
+
+    @cached_property
+    def pages(self) -> int:
+        return -(-self.points // self.page_points)
+
+    @cached_property
     def columns(self) -> dict[str, Output]:
         """All that is stored for a point."""
         return {**self.outputs, STATUS.name: STATUS}
 
     @cached_property
-    def dtypes(self) -> dict[str, np.dtype[Any]]:
-        return {
-            name: np.dtype("int8" if column.flags else column.dtype).newbyteorder("<")
-            for name, column in self.columns.items()
-        }
-
-    @cached_property
     def point_bytes(self) -> int:
-        return sum(dtype.itemsize for dtype in self.dtypes.values())
+        return sum(np.dtype(column.dtype).itemsize for column in self.columns.values())
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal only for sweeps whose blocks can be mixed."""
-        columns = [(name, dtype.str) for name, dtype in self.dtypes.items()]
-        return sha256(f"{self.config_text}{columns}{self.block_points}".encode()).hexdigest()[:16]
+        """Equal only for sweeps whose points are numbered and computed alike."""
+        return sha256(f"{self.config_text}{self.version}".encode()).hexdigest()[:16]
 
-    def span(self, block: int) -> tuple[int, int]:
-        """The first point of a block, and the one after its last."""
-        start = block * self.block_points
-        return start, min(start + self.block_points, self.points)
+    def page(self, number: int) -> Ints:
+        """The points of a page."""
+        start = number * self.page_points
+        return np.arange(start, min(start + self.page_points, self.points))
+
+    def each_page(self) -> Iterator[Ints]:
+        return map(self.page, range(self.pages))
 
     def points_in(self, blocks: Array) -> int:
         """How many points are in the blocks marked true."""
@@ -88,25 +96,30 @@ class Layout:
 
     def blank(self, name: str, count: int) -> Array:
         """What a column holds at points that were not run."""
-        dtype = self.dtypes[name]
+        dtype = np.dtype(self.columns[name].dtype)
         missing = NOT_RUN if name == STATUS.name else np.nan if dtype.kind == "f" else -1
         return np.full(count, missing, dtype)
 
-    def values(self, start: int, stop: int) -> dict[str, Array]:
-        """The value of each axis and coordinate at a run of points."""
-        values = {}
-        repeats = self.points
-        for name, axis in self.axes.items():
-            repeats //= len(axis)
-            values[name] = _stretch(axis, repeats, start, stop)
-        for name, coordinate in self.coordinates.items():
-            values[name] = coordinate[values["point"]]
-        return values
+    def values(self, index: Ints) -> dict[str, Array]:
+        """The value of each axis and coordinate at points of one page, in ascending order."""
+        values = dict(zip(self.axes, spread(list(self.axes.values()), index), strict=True))
+        return values | {name: listed[values["point"]] for name, listed in self.coordinates.items()}
 
     def locate(self, point: int) -> str:
         """A point as a user would name it."""
-        values = self.values(point, point + 1)
+        values = self.values(np.array([point]))
         return ", ".join(f"{name} = {value[0]}" for name, value in values.items())
+
+
+def spread(axes: list[Array], index: Ints) -> list[Array]:
+    """The item of each axis at points of the grid that they span. No division is done a point."""
+    start, stop = int(index[0]), int(index[-1]) + 1
+    repeats, columns = prod(map(len, axes)), []
+    for axis in axes:
+        repeats //= len(axis)
+        run = _stretch(axis, repeats, start, stop)
+        columns.append(run if len(run) == len(index) else run[index - start])
+    return columns
 
 
 def _stretch(axis: Array, repeats: int, start: int, stop: int) -> Array:

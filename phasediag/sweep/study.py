@@ -1,18 +1,22 @@
 """What a study declares to the engine."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from math import inf
 from typing import Any, Literal
 
-from phasediag.arrays import Array
+from phasediag.arrays import Array, Ints
 from phasediag.sweep.presentation import Presentation
+from phasediag.sweep.records import Record
 
 Block = Mapping[str, Array]
 """Points to compute: one 1-D array for each parameter, fixed ones too, all of one length.
 
 A random study also gets the integer arrays `trial` and `seed`.
 """
+
+Compute = Callable[[Block], Mapping[str, Array]]
 
 Options = Mapping[str, Any]
 """The keys of a config that say which variant of a study to run."""
@@ -42,17 +46,38 @@ class Choice:
     or_table: bool = False  # `fixed` may give rows of numbers: an object array of nested tuples
 
 
-Parameter = Number | Choice
+@dataclass(frozen=True)
+class Free:
+    """A parameter of a user's function: numbers, words or booleans, as they are written."""
+
+    name: str
+    long_name: str
+    kind: type | None = None  # int, float or str, where the function says so
+    default: Any = None  # NaN: the parameter may be left out
+
+
+Parameter = Number | Choice | Free
 
 
 @dataclass(frozen=True)
 class Output:
-    """One value a point. With `flags` it is an int8 index into those names."""
+    """One value a point. With `flags` it is an index into those names."""
 
     name: str
     long_name: str
     dtype: Literal["float64", "int32", "int8"] = "float64"
     flags: tuple[str, ...] = ()
+
+
+class Solver(ABC):
+    """What a worker runs."""
+
+    @abstractmethod
+    def solve(self, index: Ints, points: Block, deadline: float, records: list[Record]) -> None:
+        """Compute points in order, at least one, until `time.perf_counter` passes the deadline.
+
+        What is finished is added to `records`, also if the work is interrupted.
+        """
 
 
 @dataclass(frozen=True)
@@ -62,11 +87,13 @@ class Study:
     `compute` returns an array for each output. It may add `failure`, an array of strings that
     are empty except at points that it could not solve. If it raises, the engine finds the points
     at fault. The first output is the one that `plot` shows by default.
+
+    A study that cannot declare its outputs gives a `Solver` instead.
     """
 
     parameters: tuple[Parameter, ...]
     outputs: tuple[Output, ...]
-    compute: Callable[[Block], Mapping[str, Array]]
+    compute: Compute | Solver
     block_points: int
     """The most points in a block. Blocks depend only on the config, so results do too."""
     min_block_points: int = 1
@@ -84,6 +111,8 @@ class Study:
     options: Options = field(default_factory=dict)
     """The options that made it, as plain data in one spelling. The result records them."""
     presentation: Presentation = field(default_factory=Presentation)
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """Beside a copy of the config, these make it run the study as it is now."""
 
 
 @dataclass(frozen=True)

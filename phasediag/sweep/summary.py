@@ -1,4 +1,4 @@
-"""A result in words: its grid, the count of each flag, what failed and what is missing."""
+"""A result in words: its grid, the count of each flag, its lines, and what failed or is missing."""
 
 import json
 from collections import Counter
@@ -9,27 +9,31 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import PhasediagError
-from phasediag.sweep.layout import STATUS, Failure, Layout
+from phasediag.sweep.failures import Failures
+from phasediag.sweep.layout import STATUS, Layout
 from phasediag.sweep.results import Result
-from phasediag.sweep.storage.saved_work import count_failed
 from phasediag.sweep.study import Output
+from phasediag.sweep.tracing.lines import Lines, junctions, line_slices
 from phasediag.sweep.units import counted
 
 _RUN_POINTS = 1 << 20
-_MOST_LISTED = 6
+_MOST_VALUES = 6
+_MOST_ROWS = 20
 _MOST_REASONS = 10
+_SHOWN_OTHERWISE = ("study", "code", "grid", "points", "fixed", "trials", "seed", "trace")
 
 
 def describe_grid(path: Path, layout: Layout) -> Iterator[str]:
     config = layout.config
     yield f"{path}: study {config['study']}, {counted(layout.points, 'point')}"
-    if "law" in config:
-        yield f"  law: {_bare(config['law'])}"
+    for key in config:
+        if key not in _SHOWN_OTHERWISE:
+            yield f"  {key}: {_bare(config[key])}"
     for name, values in layout.axes.items():
         yield f"  {name}: {_values(values)}"
     if layout.coordinates:
         yield f"  listed at each point: {', '.join(layout.coordinates)}"
-    for name, value in config.get("fixed", {}).items():
+    for name, value in layout.fixed.items():
         yield f"  {name} = {_bare(value)}"
 
 
@@ -38,7 +42,7 @@ def _bare(value: object) -> str:
 
 
 def _values(values: Array) -> str:
-    if len(values) <= _MOST_LISTED or values.dtype.kind == "U":
+    if len(values) <= (_MOST_ROWS if values.dtype.kind == "U" else _MOST_VALUES):
         return ", ".join(map(str, values))
     return f"{len(values):,} values from {values[0]} to {values[-1]}"
 
@@ -46,11 +50,13 @@ def _values(values: Array) -> str:
 def describe(result: Result) -> Iterator[str]:
     layout = result.layout
     yield from describe_grid(result.path, layout)
-    yield f"outputs: {', '.join(result.outputs)}"
+    yield f"outputs: {', '.join(result.outputs) or 'none yet'}"
     status = _count_flags(result, STATUS)
     for output in result.outputs.values():
         if output.flags:
             yield from _table(output.name, _count_flags(result, output), layout.points)
+    if result.lines:
+        yield from _describe_lines(result.lines, result.outputs[result.lines.output])
     if status["done"] < layout.points:
         yield from _table(STATUS.name, status, layout.points)
     yield from describe_failures(layout, result.failures)
@@ -59,24 +65,46 @@ def describe(result: Result) -> Iterator[str]:
 
 
 def _count_flags(result: Result, output: Output) -> dict[str, int]:
-    counts = dict.fromkeys(output.flags, 0)
-    for start in range(0, result.layout.points, _RUN_POINTS):
-        values = result.read_flat(
-            output.name, start, min(start + _RUN_POINTS, result.layout.points)
-        )
-        for value, flag in enumerate(output.flags):
-            counts[flag] += int(np.count_nonzero(values == value))
-    return counts
+    points, counts = result.layout.points, np.zeros(len(output.flags), int)
+    for start in range(0, points, _RUN_POINTS):
+        values = result.read_flat(output.name, start, min(start + _RUN_POINTS, points))
+        if len(counts) <= _MOST_ROWS:  # comparing bytes is several times as quick as binning them
+            counts += [np.count_nonzero(values == flag) for flag in range(len(counts))]
+        else:
+            counts += np.bincount(values[values >= 0], minlength=len(counts))
+    return dict(zip(output.flags, counts.tolist(), strict=True))
 
 
 def _table(name: str, counts: dict[str, int], points: int) -> Iterator[str]:
-    yield f"{name}:"
+    is_long = len(counts) > _MOST_ROWS
+    yield f"{name}, the commonest of {len(counts):,}:" if is_long else f"{name}:"
+    counts = dict(Counter(counts).most_common(_MOST_ROWS)) if is_long else counts
     width, digits = max(map(len, counts)), len(f"{points:,}")
     for flag, count in counts.items():
         yield f"  {flag:<{width}}  {count:>{digits},}  {count / points:6.1%}"
 
 
-def describe_failures(layout: Layout, failures: list[Failure]) -> Iterator[str]:
+def _describe_lines(lines: Lines, output: Output) -> Iterator[str]:
+    meetings, flags = junctions(lines), (*output.flags, "failed")
+    yield (
+        f"boundaries of {output.name}: {counted(len(line_slices(lines)), 'line')}, "
+        f"{counted(len(meetings), 'junction')}"
+    )
+    for junction in meetings[:_MOST_ROWS]:
+        place = ", ".join(f"{name} = {value:.6g}" for name, value in junction.at.items())
+        yield f"  junction at {place}: {', '.join(flags[flag] for flag in junction.flags)}"
+    if len(meetings) > _MOST_ROWS:
+        yield "  `phasediag show --csv --lines` gives the others."
+    if min(lines.left.min(initial=0), lines.right.min(initial=0)) < 0:
+        yield "  Some lines border points that failed."
+    if lines.unresolved:
+        yield (
+            f"  {output.name} is too ragged to trace fully: the lines may be out by "
+            f"{lines.unresolved:.2g} of the frame."
+        )
+
+
+def describe_failures(layout: Layout, failures: Failures) -> Iterator[str]:
     counts: Counter[str] = Counter()
     firsts: dict[str, int] = {}
     for start, stop, reason in failures:
@@ -89,9 +117,9 @@ def describe_failures(layout: Layout, failures: list[Failure]) -> Iterator[str]:
         yield f"`phasediag show --csv` gives the {len(counts) - _MOST_REASONS:,} other reasons."
 
 
-def require_no_failures(failures: list[Failure]) -> None:
+def require_no_failures(failures: Failures) -> None:
     if failures:
         raise PhasediagError(
-            f"{counted(count_failed(failures), 'point')} failed. "
+            f"{counted(failures.points, 'point')} failed. "
             "The next run of the sweep tries only those again."
         )

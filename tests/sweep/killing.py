@@ -1,4 +1,4 @@
-"""Kills a forced sweep before each of its changes to the disk in turn, and checks what is left.
+"""Kills a forced or a growing sweep before each of its changes to the disk in turn, and checks what is left.
 
 A program of its own, since it forks, which is safe only in a process with no other threads.
 Prints the number of kills.
@@ -11,12 +11,14 @@ from itertools import count
 from pathlib import Path
 
 from phasediag.studies import run
-from phasediag.sweep.storage import checkpoint_writer as journal
+from phasediag.sweep.run import scheduler
+from phasediag.sweep.storage import checkpoint_writer
 from tests.sweep import toy
 from tests.sweep.driving import done_codes, logged, steer
 
-OLD = {"grid": {"rho": [9], "sigma": [0]}}
-NEW = {"grid": {"rho": [1, 2, 3], "sigma": [0]}}
+FORCE = sys.argv[1:] == ["forced"]
+OLD = {"study": "pointwise", "grid": {"rho": [9 if FORCE else 2], "sigma": [0]}}
+NEW = {"study": "pointwise", "grid": {"rho": [1, 2, 3, 4], "sigma": [0]}}
 CHANGES = ("replace", "unlink", "mkdir", "rmdir", "fsync", "utime", "write", "truncate", "flush")
 
 
@@ -46,7 +48,7 @@ def is_killed(number):
         return status != 0
     try:
         die_before_change(number)
-        sweep(NEW, force=True)
+        sweep(NEW, force=FORCE)
         os._exit(0)
     finally:
         os._exit(1)
@@ -54,7 +56,7 @@ def is_killed(number):
 
 def main():
     run.CATALOGUE = toy.CATALOGUE
-    journal._SECONDS_A_WORKER = 0
+    checkpoint_writer._SECONDS_A_WORKER = scheduler._GROWTH = 0
     old, new = sweep(OLD), sweep(NEW, force=True)
     for number in count(1):
         Path("toy.h5").write_bytes(old)
@@ -68,7 +70,8 @@ def main():
         if begun and left == old:
             assert done_codes("toy.h5.parts") >= set(begun[:-1])
         steer("log")
-        assert sweep(NEW, force=not begun) == new
+        assert sweep(NEW, force=FORCE and not begun) == new
+        assert FORCE or 2000 not in begun + logged()
         assert set(logged()) & set(begun) <= (set(begun[-1:]) if left == old else set())
         assert not Path("toy.h5.parts").exists()
 

@@ -87,6 +87,7 @@ BLAS = replace(DIGITS, outputs=(Output("threads", "BLAS threads"),), compute=cou
 STUDIES = {
     "phases": DIGITS,
     "wide": replace(DIGITS, block_points=65536),
+    "pointwise": replace(DIGITS, block_points=1),
     "slow": SLOW,
     "heavy": replace(SLOW, memory=lambda b: 1e6 * b["n"].max(), cost=lambda b: b["n"] ** 2.0),
     "blas": BLAS,
@@ -107,13 +108,14 @@ def main():
     from phasediag import cli
     from phasediag.studies import run
     from phasediag.sweep.batch import slurm
-    from phasediag.sweep.storage import checkpoint_writer as journal
+    from phasediag.sweep.run import scheduler
+    from phasediag.sweep.storage import checkpoint_writer
     from tests.sweep import toy  # by this name, workers can import the studies
 
     run.CATALOGUE = toy.CATALOGUE
     slurm.PROGRAM = COMMAND
     if "TOY_SAVE_EACH" in os.environ:
-        journal._SECONDS_A_WORKER = 0
+        checkpoint_writer._SECONDS_A_WORKER = scheduler._GROWTH = 0
     cli.main(prog_name="phasediag")
 
 

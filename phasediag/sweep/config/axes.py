@@ -1,6 +1,6 @@
 """An axis of the grid: a list, or a range whose values are each the float nearest their decimal."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from decimal import Context, Decimal
 from fractions import Fraction
 from itertools import accumulate, repeat
@@ -11,51 +11,65 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
-from phasediag.sweep.config.values import keyed, one_value, within
-from phasediag.sweep.study import Choice, Number, Parameter
+from phasediag.sweep.config.values import (
+    as_array,
+    is_written_whole,
+    keyed,
+    one_value,
+    within,
+)
+from phasediag.sweep.study import Choice, Free, Number, Parameter
 
 MAX_AXIS = 10_000_000
 
 _EXAMPLE = "{start: 0, stop: 1, num: 11}"
 _NUM = Number("num", "number of values", 1, MAX_AXIS, integer=True)
-_STEP = Number("step", "distance between values")
 _SCALE = Choice("scale", "spacing", ("linear", "log"))
 
 
-def resolve_axis(parameter: Parameter, given: Any) -> tuple[Any, Array]:
-    """The axis as a config writes it, in one spelling, and its values."""
-    resolved: Any
+def resolve_axis(parameter: Parameter, given: Any) -> tuple[Any, int, Callable[[], Array]]:
+    """The axis as a config writes it, in one spelling; its length; and what makes its values."""
     if given is None or given in ([], {}):
         raise InputError(f"the axis is empty. Give a list of values, or {_EXAMPLE}.")
     if not isinstance(given, dict):
-        listed = given if isinstance(given, list) else [given]
-        resolved = [one_value(parameter, value) for value in listed]
-        values, remedy = np.array(resolved), "List each once, and write decimals as 0.5, not 0,5."
-    elif isinstance(parameter, Number):
-        resolved = _resolve_range(parameter, given)
-        values, remedy = _range_values(parameter, resolved), "Use fewer values or a wider range."
-    else:
-        raise InputError(f"expected a list of names, such as [{parameter.choices[0]}].")
+        listed = [one_value(parameter, x) for x in (given if isinstance(given, list) else [given])]
+        remedy = "List each once, and write decimals as 0.5, not 0,5."
+        return listed, len(listed), lambda: _distinct(as_array(parameter, listed), remedy)
+    if isinstance(parameter, Choice) or getattr(parameter, "kind", None) is str:
+        raise InputError("expected a list of names, in square brackets.")
+    axis = _resolve_range(parameter, given)
+    count = _count(axis)
+
+    def make() -> Array:
+        return _distinct(
+            _range_values(parameter, axis, count), "Use fewer values or a wider range."
+        )
+
+    return axis, count, make
+
+
+def _distinct(values: Array, remedy: str) -> Array:
     ordered = np.sort(values)
-    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-    if repeated.size:
+    if (repeated := ordered[1:][ordered[1:] == ordered[:-1]]).size:
         raise InputError(f"the value {repeated[0]} is repeated. {remedy}")
-    return resolved, values
+    return values
 
 
-def _resolve_range(parameter: Number, given: dict[str, Any]) -> dict[str, Any]:
-    fields: dict[str, Parameter] = {
-        "start": parameter,
-        "stop": parameter,
-        "num": _NUM,
-        "step": replace(_STEP, integer=parameter.integer),
-        "scale": _SCALE,
-    }
-    keyed(given, "key", fields, _EXAMPLE)
+def _resolve_range(parameter: Number | Free, given: dict[str, Any]) -> dict[str, Any]:
+    fields = ("start", "stop", "num", "step", "scale")
+    given = keyed(given, "key", fields, _EXAMPLE)
     if not {"start", "stop"} <= given.keys() or ("num" in given) == ("step" in given):
         raise InputError(f"a range needs start, stop, and either num or step, as in {_EXAMPLE}.")
+    if isinstance(parameter, Free):
+        ends = [given[key] for key in ("start", "stop", "step") if key in given]
+        is_whole = parameter.kind is int or (
+            not parameter.kind and all(map(is_written_whole, ends))
+        )
+        parameter = Number(parameter.name, parameter.name, integer=is_whole)
+    step = Number("step", "distance between values", integer=parameter.integer)
     resolved = {}
-    for key, field in fields.items():
+    kinds: tuple[Parameter, ...] = (parameter, parameter, _NUM, step, _SCALE)
+    for key, field in zip(fields, kinds, strict=True):
         if key in given:
             with within(key):
                 resolved[key] = one_value(field, given[key])
@@ -64,27 +78,40 @@ def _resolve_range(parameter: Number, given: dict[str, Any]) -> dict[str, Any]:
     return resolved
 
 
-def _range_values(parameter: Number, axis: dict[str, Any]) -> Array:
-    start, stop = Fraction(str(axis["start"])), Fraction(str(axis["stop"]))
+def _ends(axis: dict[str, Any]) -> tuple[Fraction, Fraction]:
+    return Fraction(str(axis["start"])), Fraction(str(axis["stop"]))
+
+
+def _count(axis: dict[str, Any]) -> int:
+    start, stop = _ends(axis)
     if "scale" in axis and ("step" in axis or start * stop <= 0):
         raise InputError("a log scale needs num, and a start and a stop of one sign, neither 0.")
     count = axis.get("num") or _count_steps(start, stop, Fraction(str(axis["step"]))) + 1
+    if count == 1 and start != stop:
+        raise InputError("num: 1 cannot include both ends. Use 2 or more, or a list.")
+    return count
+
+
+def _range_values(parameter: Number | Free, axis: dict[str, Any], count: int) -> Array:
+    """Whole numbers if the parameter must be whole, or if it may be and all of them are."""
+    start, stop = _ends(axis)
+    may_be_whole = isinstance(axis["start"], int)
+    must_be_whole = parameter.kind is int if isinstance(parameter, Free) else parameter.integer
     if count == 1:
-        if start != stop:
-            raise InputError("num: 1 cannot include both ends. Use 2 or more, or a list.")
         return np.array([axis["start"]])
     if "scale" in axis:
         values = _geometric(Decimal(str(axis["start"])), Decimal(str(axis["stop"])), count)
-        return np.rint(values).astype(np.int64) if parameter.integer else values
+        is_whole = must_be_whole or (may_be_whole and (values % 1 == 0).all())
+        return np.rint(values).astype(np.int64) if is_whole else values
     step = (stop - start) / (count - 1)
-    if not parameter.integer:
-        return _arithmetic(start, step, count)
-    if step.denominator != 1:
+    if may_be_whole and step.denominator == 1:
+        return int(start) + int(step) * np.arange(count)
+    if must_be_whole:
         raise InputError(
             f"{parameter.name} is a whole number, but the step is {float(step):g}. "
             "Change num, or give step."
         )
-    return int(start) + int(step) * np.arange(count)
+    return _arithmetic(start, step, count)
 
 
 def _count_steps(start: Fraction, stop: Fraction, step: Fraction) -> int:

@@ -1,131 +1,87 @@
 """From a config, as a user writes it, to a checked sweep."""
 
 import json
-from collections.abc import Mapping, Sequence
-from math import isnan
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from phasediag.arrays import Array
 from phasediag.errors import InputError, unknown
-from phasediag.sweep.config.axes import MAX_AXIS, resolve_axis
-from phasediag.sweep.config.names import canonical
-from phasediag.sweep.config.overrides import SECTIONS, apply_override
-from phasediag.sweep.config.values import fixed_value, keyed, number, one_value, within
+from phasediag.sweep.config.axes import MAX_AXIS
+from phasediag.sweep.config.names import canonical, known_name
+from phasediag.sweep.config.overrides import overridden
+from phasediag.sweep.config.parameters import resolve_parameters
+from phasediag.sweep.config.values import keyed, number, within
 from phasediag.sweep.config.yaml_text import plain, read_document
-from phasediag.sweep.grid import Sweep, build_sweep
-from phasediag.sweep.study import Catalogue, Number, Parameter, Study
+from phasediag.sweep.grid import Sweep, laid_out
+from phasediag.sweep.layout import Layout
+from phasediag.sweep.study import Catalogue, Free, Number, Study
 
 Config = str | Path | Mapping[str, Any]
 
+_KEYS = ("study", "grid", "points", "fixed", "trials", "seed", "trace", "code")
 _TRIALS = Number("trials", "repeats of each point", 1, MAX_AXIS, integer=True)
 _SEED = Number("seed", "seed of the random streams", 0, integer=True)
+_LINE_COLUMNS = {"line", "left", "right", "vertex"}
 
 
 def load_sweep(config: Config, catalogue: Catalogue, overrides: Sequence[str] = ()) -> Sweep:
     """Read a config file or mapping. Every fault is an InputError that says where it is."""
     source = "config" if isinstance(config, Mapping) else str(config)
-    keys = (*SECTIONS, *catalogue.options)
+    folder = Path() if isinstance(config, Mapping) else Path(config).parent
+    keys = (*_KEYS, *catalogue.options)
     with within(source):
         given = plain(config) if isinstance(config, Mapping) else read_document(Path(config))
         if given is None:
             raise InputError("the config is empty. `phasediag init` prints one to start from.")
-        keyed(given, "key", keys, "grid: {rho: [1, 2]}")
-    for setting in overrides:
-        apply_override(given, setting, keys)
+        given = keyed(given, "key", keys, "grid: {x: [1, 2]}")
+    # The study may depend on --set, and the meaning of a name in --set depends on the study.
+    draft = overridden(given, overrides, keys, ())
     source += " with --set" if overrides else ""
     with within(source):
-        present = {key: value for key, value in given.items() if value is not None}
-        return _resolve(present, catalogue, source)
+        name, study = _find_study(draft, catalogue, folder)
+    given = overridden(given, overrides, keys, [parameter.name for parameter in study.parameters])
+    with within(source):
+        options = study.options or {key: given[key] for key in catalogue.options if key in given}
+        layout = _resolve(given, study, {"study": name, **options})
+        return Sweep(source, catalogue, study, laid_out(study, layout))
 
 
-def _resolve(given: dict[str, Any], catalogue: Catalogue, source: str) -> Sweep:
-    name = canonical(str(given.get("study", catalogue.names[0])))
-    if name not in catalogue.names:
-        raise InputError(f"study: {unknown('study', name, catalogue.names)}")
+def _find_study(given: dict[str, Any], catalogue: Catalogue, folder: Path) -> tuple[str, Study]:
     options = {key: given[key] for key in catalogue.options if key in given}
-    study = catalogue.build(name, options)
-    resolved = {"study": name, **(study.options or options)}
-    parameters = {parameter.name: parameter for parameter in study.parameters}
-    axes: dict[str, Array] = {}
-    coordinates: dict[str, Array] = {}
-    sections: dict[str, Any] = {}
-    if "points" not in given:
-        sections["grid"], axes = _grid(given.get("grid", {}), parameters)
-    elif "grid" in given:
-        raise InputError("`points` replaces `grid`. Keep one of them.")
-    else:
-        sections["points"], coordinates = _points(given["points"], parameters)
-        axes["point"] = np.arange(len(sections["points"]))
-    sections["fixed"] = _fixed(given.get("fixed", {}), parameters, axes | coordinates)
-    sections |= _randomness(given, study)
-    if "trials" in sections:
-        axes["trial"] = np.arange(sections["trials"])
-    text = _dump(resolved | sections)
-    return build_sweep(source, study, text, axes or {"point": np.arange(1)}, coordinates)
+    wanted = given.get("study", catalogue.names[0])
+    if callable(wanted) or ":" in str(wanted) or str(wanted).endswith(".py"):
+        from phasediag.sweep.functions.study import function_study
+
+        for key in options:
+            raise InputError(f"{key}: a function's arguments go under `fixed` or `grid`. Move it.")
+        with within("study"):
+            wanted = wanted if callable(wanted) else str(wanted)
+            return function_study(wanted, given.get("code"), folder, list(_mentioned(given)))
+    if "code" in given:
+        raise InputError("code: only a function of your own has that. Remove the key.")
+    if (name := canonical(str(wanted))) not in catalogue.names:
+        raise InputError(f"study: {unknown('study', name, [*catalogue.names, 'FILE.py:FUNCTION'])}")
+    return name, catalogue.build(name, options)
 
 
-def _grid(given: Any, parameters: dict[str, Parameter]) -> tuple[dict[str, Any], dict[str, Array]]:
-    with within("grid"):
-        keyed(given, "parameter", parameters, "rho: [1, 2]")
-    resolved, axes = {}, {}
-    for name, axis in given.items():
-        with within(f"grid.{name}"):
-            resolved[name], axes[name] = resolve_axis(parameters[name], axis)
-    return resolved, axes
+def _mentioned(given: dict[str, Any]) -> Iterator[str]:
+    points = given.get("points")
+    sections = [given.get("grid"), given.get("fixed"), *(points if type(points) is list else [])]
+    yield from {name: None for each in sections if isinstance(each, dict) for name in each}
 
 
-def _points(
-    given: Any, parameters: dict[str, Parameter]
-) -> tuple[list[dict[str, Any]], dict[str, Array]]:
-    if not isinstance(given, list) or not given:
-        raise InputError("points: expected a list, such as [{rho: 1.1, sigma: 0.5}].")
-    points = [_point(point, f"points[{index}]", parameters) for index, point in enumerate(given)]
-    listed: set[str] = set().union(*points)
-    coordinates = {}
-    for name in [name for name in parameters if name in listed]:
-        column = [point.get(name, parameters[name].default) for point in points]
-        if None in column:
-            raise InputError(f"points[{column.index(None)}]: {name} is missing. Give it a value.")
-        coordinates[name] = np.array(column, _dtype(parameters[name]))
-    return points, coordinates
-
-
-def _point(given: Any, key: str, parameters: dict[str, Parameter]) -> dict[str, Any]:
-    with within(key):
-        keyed(given, "parameter", parameters, "{rho: 1.1, sigma: 0.5}")
-    point = {}
-    for name, parameter in parameters.items():
-        if name in given:
-            with within(f"{key}.{name}"):
-                point[name] = one_value(parameter, given[name])
-    return point
-
-
-def _dtype(parameter: Parameter) -> type | None:
-    return float if isinstance(parameter, Number) and not parameter.integer else None
-
-
-def _fixed(given: Any, parameters: dict[str, Parameter], swept: dict[str, Array]) -> dict[str, Any]:
-    with within("fixed"):
-        keyed(given, "parameter", parameters, "sigma: 0.5")
-    resolved = {}
-    for name, parameter in parameters.items():
-        default = parameter.default
-        if name in given:
-            with within(f"fixed.{name}"):
-                if name in swept:
-                    raise InputError(f"{name} is also swept. Keep it in one place.")
-                resolved[name] = fixed_value(parameter, given[name])
-        elif name in swept or (isinstance(default, float) and isnan(default)):
-            continue
-        elif default is None:
-            raise InputError(f"{name} is missing. Give it under `grid`, or under `fixed`.")
-        else:
-            resolved[name] = one_value(parameter, default)
-    return resolved
+def _resolve(given: dict[str, Any], study: Study, resolved: dict[str, Any]) -> Layout:
+    sections, axes, coordinates = resolve_parameters(given, study)
+    resolved |= sections | _randomness(given, study)
+    if "trials" in resolved:
+        axes["trial"] = np.arange(resolved["trials"])
+    if "trace" in given:
+        with within("trace"):
+            resolved["trace"] = _traced(given["trace"], study, axes)
+    axes = axes or {"point": np.arange(1)}
+    return Layout(_dump(resolved), axes, coordinates, sections["fixed"])
 
 
 def _randomness(given: dict[str, Any], study: Study) -> dict[str, Any]:
@@ -134,11 +90,48 @@ def _randomness(given: dict[str, Any], study: Study) -> dict[str, Any]:
         if parameter.name in given:
             with within(parameter.name):
                 if not study.random:
-                    raise InputError("this study is not random. Remove the key.")
+                    other = "" if study.outputs else ", or give the function an argument `rng`"
+                    raise InputError(f"this study is not random. Remove the key{other}.")
                 resolved[parameter.name] = number(parameter, given[parameter.name])
     if study.random:
         resolved.setdefault("seed", 0)
     return resolved
+
+
+def _traced(name: object, study: Study, axes: dict[str, Any]) -> str:
+    if study.random:
+        raise InputError("a random study has no sharp boundaries. Remove the key.")
+    if "point" in axes or len(axes) != 2:
+        raise InputError(
+            f"lines lie in a `grid` of two axes, and this has {len(axes.keys() - {'point'})}. "
+            "Sweep two parameters and put the others under `fixed`, or remove the key."
+        )
+    for parameter in study.parameters:
+        if (values := axes.get(parameter.name)) is None:
+            continue
+        is_whole = (
+            parameter.kind is int if isinstance(parameter, Free) else values.dtype.kind != "f"
+        )
+        if is_whole or values.dtype.kind == "U" or len(values) < 2 or np.isinf(values).any():
+            raise InputError(
+                f"{parameter.name} must take any real value between two or more of its own. "
+                "Sweep it over a range, or remove the key."
+            )
+        if parameter.name in _LINE_COLUMNS:
+            raise InputError(f"lines use the name '{parameter.name}'. Rename that parameter.")
+    if not isinstance(name, str):
+        raise InputError("expected the name of one output, as in `trace: phase`.")
+    return flag_output(name, {o.name: o.flags for o in study.outputs}) if study.outputs else name
+
+
+def flag_output(name: str, flags: Mapping[str, Sequence[str]]) -> str:
+    """The output that `trace` names, among outputs with these flags."""
+    name = known_name("output", name, flags)
+    if not flags[name]:
+        others = ", ".join(other for other in flags if flags[other])
+        remedy = f"Use one of: {others}" if others else "Trace an output of words or booleans"
+        raise InputError(f"{name} is a number, and has no boundaries. {remedy}, or remove the key.")
+    return name
 
 
 def _dump(resolved: dict[str, Any]) -> str:

@@ -1,26 +1,39 @@
 """`--set KEY=VALUE`: changes to a config from the command line."""
 
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from phasediag.errors import InputError
-from phasediag.sweep.config.names import canonical
+from phasediag.sweep.config.names import canonical, respelled
 from phasediag.sweep.config.values import within
-from phasediag.sweep.config.yaml_text import parse
-
-SECTIONS = ("study", "grid", "points", "fixed", "trials", "seed")
+from phasediag.sweep.config.yaml_text import parse, plain
 
 
-def apply_override(config: dict[str, Any], setting: str, keys: tuple[str, ...]) -> None:
-    with within(f"--set {setting}"):
-        key, equals, text = setting.partition("=")
-        path = [canonical(word) for word in key.split(".")]
-        if not equals or not all(path):
-            raise InputError("write KEY=VALUE, such as sigma=0.5 or grid.rho.num=11.")
-        value = parse(text.encode(errors="replace"))
-        if path[0] not in keys:
-            path.insert(0, "grid" if len(path) > 1 or _is_axis(value) else "fixed")
-        _make_way(config, path, value)
-        _parent(config, path)[path[-1]] = value
+def overridden(
+    config: dict[str, Any], settings: Sequence[str], keys: Collection[str], names: Collection[str]
+) -> dict[str, Any]:
+    """The config with the settings applied, and without its empty keys.
+
+    `keys` are those of its top level, and `names` those of the study's parameters.
+    """
+    config = plain(config) if settings else config
+    for setting in settings:
+        with within(f"--set {setting}"):
+            key, equals, text = setting.partition("=")
+            path = [word.strip() for word in key.split(".")]
+            if not equals or not all(path):
+                raise InputError("write KEY=VALUE, such as x=0.5 or grid.x.num=11.")
+            value = parse(text.encode(errors="replace"))
+            path[0] = path[0] if path[0] in names else respelled(path[0], keys)
+            if path[0] not in keys:
+                path.insert(0, "grid" if len(path) > 1 or _is_axis(value) else "fixed")
+            if path[0] in ("grid", "fixed") and path[1:]:
+                path[1:] = respelled(path[1], names), *map(canonical, path[2:])
+                _respell_parameters(config, names)
+            _make_way(config, path, value)
+            parent = _parent(config, path)
+            parent[_key(parent, path, len(path) - 1)] = value
+    return {key: value for key, value in config.items() if value is not None}
 
 
 def _is_axis(value: Any) -> bool:
@@ -28,32 +41,47 @@ def _is_axis(value: Any) -> bool:
     return isinstance(value, list | dict) and not is_table
 
 
+def _sections(config: dict[str, Any], *keys: str) -> list[dict[str, Any]]:
+    """The mappings from parameters to values under these keys."""
+    found = [config.get(key) for key in keys]
+    listed = [item for each in found for item in (each if isinstance(each, list) else [each])]
+    return [section for section in listed if isinstance(section, dict)]
+
+
+def _respell_parameters(config: dict[str, Any], names: Collection[str]) -> None:
+    for section in _sections(config, "grid", "fixed", "points"):
+        renamed = {respelled(name, names): value for name, value in section.items()}
+        if len(renamed) == len(section):  # or else the repeat is reported later
+            section.clear()
+            section.update(renamed)
+
+
 def _make_way(config: dict[str, Any], path: list[str], value: Any) -> None:
     """Drop whatever says otherwise about the same thing."""
     match path:
         case ["grid", _, "num" | "step" as spacing]:
-            _parent(config, path).pop("step" if spacing == "num" else "num", None)
+            axis = _parent(config, path)
+            axis.pop(respelled("step" if spacing == "num" else "num", axis), None)
         case ["grid" | "points" as section] if value is not None:
             config.pop("points" if section == "grid" else "grid", None)
     match path:
-        case ["grid", name, *_]:
-            _drop(name, [config.get("fixed")])
-        case ["fixed", name]:
-            points = config.get("points")
-            _drop(name, [config.get("grid"), *(points if isinstance(points, list) else [])])
+        case ["grid" | "fixed" as place, name, *_]:
+            for other in _sections(config, *["fixed"] if place == "grid" else ["grid", "points"]):
+                other.pop(name, None)
 
 
-def _drop(name: str, sections: list[Any]) -> None:
-    for section in sections:
-        if isinstance(section, dict):
-            section.pop(name, None)
+def _key(parent: dict[str, Any], path: list[str], depth: int) -> str:
+    """A word of the path as the config spells it. Parameters have been respelled already."""
+    is_parameter = depth == 1 and path[0] in ("grid", "fixed")
+    return path[depth] if is_parameter else respelled(path[depth], parent)
 
 
 def _parent(config: dict[str, Any], path: list[str]) -> dict[str, Any]:
-    for depth, key in enumerate(path[:-1], 1):
+    for depth in range(len(path) - 1):
+        key = _key(config, path, depth)
         if not isinstance(config.get(key) or {}, dict):
-            parent = ".".join(path[:depth])
+            parent = ".".join(path[: depth + 1])
             raise InputError(f"{parent} has no keys in this config. Set the whole of {parent}.")
-        config[key] = dict(config.get(key) or {})  # a copy, since an alias may share it
+        config[key] = config.get(key) or {}
         config = config[key]
     return config

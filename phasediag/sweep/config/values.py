@@ -1,16 +1,23 @@
 """Checking one value of a config against what its parameter allows."""
 
+import json
+import re
 from collections.abc import Collection
 from math import inf, isfinite
 from reprlib import repr as brief
 from typing import Any
 
+import numpy as np
+
+from phasediag.arrays import Array
 from phasediag.errors import InputError, unknown
-from phasediag.sweep.config.names import canonical
-from phasediag.sweep.study import Choice, Number, Parameter
+from phasediag.sweep.config.names import canonical, respelled
+from phasediag.sweep.study import Choice, Free, Number, Parameter
 
 _ENTRY = Number("entry", "entry of a table")
 _LARGEST_WHOLE = 2**63 - 1
+_INFINITIES = ("inf", "-inf", "infinity", "-infinity")
+_NUMERAL = re.compile(r"\s*([-+−]?[.,]?[0-9][0-9.,]*([eE][-+]?[0-9]+)?|nan)\s*")
 
 
 class within:  # a class, since a generator is slow for long lists of points
@@ -28,19 +35,28 @@ class within:  # a class, since a generator is slow for long lists of points
 
 
 def keyed(value: Any, kind: str, known: Collection[str], example: str) -> dict[str, Any]:
-    """A mapping that has only known keys."""
+    """A mapping that has only known keys, in their own spelling."""
     if not isinstance(value, dict):
         raise InputError(f"expected names and values, as in `{example}`, not {_show(value)}.")
-    for key in value:
-        if ":" in key or "=" in key:
-            raise InputError(f"cannot read '{key}'. Write `name: value`, with a space.")
-        if key not in known:
-            other = " For others, change `study` or `law`." * (kind == "parameter")
+    checked = {}
+    for typed, item in value.items():
+        if (key := respelled(typed, known)) not in known:
+            if ":" in key or "=" in key:
+                raise InputError(f"cannot read '{key}'. Write `name: value`, with a space.")
+            other = " For others, change the study or its options." * (kind == "parameter")
             raise InputError(f"{unknown(kind, key, known)}{other}")
-    return value
+        if key in checked:
+            raise InputError(f"the key '{key}' is repeated. Keep one.")
+        checked[key] = item
+    return checked
 
 
 def fixed_value(parameter: Parameter, value: Any) -> Any:
+    if isinstance(parameter, Free) and (value is None or isinstance(value, list | dict)):
+        try:
+            return json.loads(json.dumps(value, allow_nan=False))
+        except (TypeError, ValueError):
+            raise InputError("expected finite numbers and words. Bind objects in Python.") from None
     if not isinstance(value, list | dict):
         return one_value(parameter, value)
     if isinstance(parameter, Choice) and parameter.or_table:
@@ -51,10 +67,40 @@ def fixed_value(parameter: Parameter, value: Any) -> Any:
 def one_value(parameter: Parameter, value: Any) -> Any:
     if isinstance(parameter, Number):
         return number(parameter, value)
+    if isinstance(parameter, Free):
+        return _free(parameter, value)
     for choice in parameter.choices:
         if isinstance(value, str) and canonical(value) == canonical(choice):
             return choice
     raise unknown(parameter.name, value, parameter.choices)
+
+
+def _free(parameter: Free, value: Any) -> Any:
+    """A number, also if it was quoted; or else a word or a boolean."""
+    if not isinstance(value, str | int | float):
+        raise InputError(f"expected a number, a word, true or false, not {_show(value)}.")
+    if parameter.kind is str:
+        return str(value)
+    if parameter.kind is not int and str(value).lower() in _INFINITIES:
+        return float(value)
+    if parameter.kind is None and (isinstance(value, bool) or not _NUMERAL.fullmatch(str(value))):
+        return value
+    is_whole = parameter.kind is int or (parameter.kind is None and is_written_whole(value))
+    return number(Number(parameter.name, parameter.name, integer=is_whole), value)
+
+
+def is_written_whole(value: Any) -> bool:
+    return str(value).strip().lstrip("+-−").isdecimal()
+
+
+def as_array(parameter: Parameter, values: list[Any]) -> Array:
+    """Checked values of one parameter. Booleans are held as words."""
+    if isinstance(parameter, Number):
+        return np.array(values, None if parameter.integer else float)
+    kinds = {float if type(value) is int else type(value) for value in values}
+    if len(kinds) > 1:
+        raise InputError("numbers, words and booleans are mixed. Give values of one kind.")
+    return np.array([str(value).lower() for value in values] if kinds == {bool} else values)
 
 
 def number(parameter: Number, value: Any) -> float:

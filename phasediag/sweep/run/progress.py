@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from phasediag.sweep.units import duration
@@ -13,27 +13,28 @@ _LINE_SECONDS = 30
 
 class Progress:
     def __init__(self, quiet: bool = False) -> None:
-        self._quiet = quiet
+        self._quiet = quiet or sys.stderr is None
         self._bar: Any = None
         self._done = self._total = self._first = 0
         self._began = self._last_line = time.monotonic()
 
     def say(self, message: str) -> None:
-        if self._bar is not None:
-            self._bar.write(message, file=sys.stderr)
-        elif not self._quiet:
-            print(message, file=sys.stderr, flush=True)
+        with suppress(OSError):  # the terminal may be gone
+            if self._bar is not None:
+                self._bar.write(message, file=sys.stderr)
+            elif not self._quiet:
+                print(message, file=sys.stderr, flush=True)
 
     @contextmanager
-    def counting(self, done: int, total: int) -> Iterator[None]:
-        self._done, self._first, self._total = done, done, total
+    def counting(self, done: int, total: int | None) -> Iterator[None]:
+        self._done, self._first, self._total = done, done, total or 0
         self._began = self._last_line = time.monotonic()
         if self._quiet or not sys.stderr.isatty():
             yield
             return
         from tqdm import tqdm
 
-        self._bar = tqdm(total=total, initial=done, unit=" points", unit_scale=total > 9999)
+        self._bar = tqdm(total=total, initial=done, unit=" points", unit_scale=self._total > 9999)
         try:
             yield
         finally:
@@ -44,7 +45,12 @@ class Progress:
         self._done += points
         if self._bar is not None:
             self._bar.update(points)
-        elif (now := time.monotonic()) - self._last_line > _LINE_SECONDS:
+        elif points and (now := time.monotonic()) - self._last_line > _LINE_SECONDS:
             self._last_line = now
-            left = (now - self._began) * (self._total - self._done) / (self._done - self._first)
-            self.say(f"{self._done:,} of {self._total:,} points; about {duration(left)} left.")
+            self.say(self._line(now - self._began))
+
+    def _line(self, seconds: float) -> str:
+        if not self._total:
+            return f"{self._done:,} points so far."
+        left = seconds * (self._total - self._done) / (self._done - self._first)
+        return f"{self._done:,} of {self._total:,} points; about {duration(left)} left."

@@ -1,27 +1,31 @@
 """Running a sweep, or one shard of it, from wherever it last stopped."""
 
-from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
 
 import numpy as np
 
-from phasediag.arrays import Array
+from phasediag.arrays import Bools, Ints
 from phasediag.errors import InputError, PhasediagError
+from phasediag.sweep.batch.merging import require_all_shards
 from phasediag.sweep.batch.shards import Shard, owners
+from phasediag.sweep.failures import Failures
 from phasediag.sweep.grid import Sweep
-from phasediag.sweep.layout import Failure
+from phasediag.sweep.records import FAILURE
+from phasediag.sweep.run.blas import one_blas_thread
+from phasediag.sweep.run.machine import usable_cores
+from phasediag.sweep.run.probing import trace, traced_output
 from phasediag.sweep.run.progress import Progress
-from phasediag.sweep.run.resources import check_disk, usable_cores, workers_that_fit
+from phasediag.sweep.run.resources import workers_that_fit
+from phasediag.sweep.run.scheduler import Scheduler, Work
 from phasediag.sweep.run.signals import Signals, stopping_cleanly
-from phasediag.sweep.run.tasks import Task, make_task
-from phasediag.sweep.run.workers import running
-from phasediag.sweep.storage.checkpoint_format import LostWork, Record
-from phasediag.sweep.storage.checkpoint_writer import BUFFER_BYTES, Journal
+from phasediag.sweep.run.tasks import Outcome, solver_of
+from phasediag.sweep.run.workers import Pool, process_pool, thread_pool
+from phasediag.sweep.storage.checkpoint_folder import LostWork
+from phasediag.sweep.storage.checkpoint_writer import CheckpointWriter
 from phasediag.sweep.storage.output import Store
-from phasediag.sweep.storage.saved_work import Saved
+from phasediag.sweep.storage.saved_work import SavedWork
 from phasediag.sweep.units import counted
 
 _ATTEMPTS = 4
@@ -39,19 +43,22 @@ class Run:
     force: bool = False
     shard: Shard | None = None
     dask: str | None = None
+    merge: str | None = None
+    """To join shards and compute none of the grid: the config and output, as they were typed."""
     _reported: set[str] = field(default_factory=set, init=False)
 
     def __post_init__(self) -> None:
         if self.workers is not None and self.workers < 1:
             raise InputError(f"workers: {self.workers} is too few. Use 1 or more.")
+        self._trace_is_checked = "trace" not in self.sweep.layout.config
 
     def execute(self) -> None:
         """Compute what is missing or failed and, unless this is a shard, write the result."""
-        with stopping_cleanly(self.store.output) as signals:
+        with stopping_cleanly(self.store.output) as signals, one_blas_thread():
             for _ in range(_ATTEMPTS):
-                self.store.check(self.force)
                 try:
-                    return self._attempt(signals)
+                    with ExitStack() as stack:
+                        return self._attempt(signals, stack)
                 except LostWork:
                     self.progress.say("Some saved work is damaged or gone. Looking again.")
         raise PhasediagError(
@@ -60,87 +67,115 @@ class Run:
         )
 
     @cached_property
-    def own_blocks(self) -> Array:
-        """For each block, whether this run answers for it."""
+    def own_blocks(self) -> Bools:
+        """For each block, whether this run computes it."""
         if self.shard:
             return owners(self.sweep, self.shard.total) == self.shard.number
-        return np.ones(self.sweep.layout.blocks, bool)
+        return np.full(self.sweep.layout.blocks, self.merge is None)
 
-    def failures(self) -> list[Failure]:
+    def failures(self) -> Failures:
         """Those among this run's own points."""
         with closing(self.store.saved()) as saved:
             return saved.failures_in(self.own_blocks)
 
     def local_workers(self, blocks: int) -> int:
-        wanted = min(self.workers or usable_cores(), blocks) if blocks > 1 else 1
-        workers, why = workers_that_fit(self.sweep, wanted)
+        """As many as there are cores, blocks and memory for."""
+        most = self.workers or usable_cores()
+        wanted = most if "trace" in self.sweep.layout.config else min(most, blocks)
+        workers, why = workers_that_fit(self.sweep, wanted) if wanted else (1, "")
         if why:
             self.progress.say(why)
         return workers
 
-    def _attempt(self, signals: Signals) -> None:
+    def _attempt(self, signals: Signals, stack: ExitStack) -> None:
         store = self.store
-        with closing(store.saved(self.force)) as saved:
+        with signals.interruptible():
+            saved = stack.enter_context(closing(store.saved(self.force)))
             if saved.is_finished:
                 self.progress.say(f"{store.output} is already finished. --force starts again.")
-                store.folder.remove()
-                return
-            journal = self._compute(saved, signals)
-        if self.shard:
-            journal.save()
-            return
-        journal.save_if_cheap()
-        with journal.saving_on_error():
-            store.assemble(journal.records, signals.check)
-
-    def _compute(self, saved: Saved, signals: Signals) -> Journal:
-        layout, store = self.sweep.layout, self.store
-        pending = self.own_blocks & saved.unfinished
-        with ExitStack() as stack:
-            with signals.interruptible():
-                check_disk(store.output, layout, layout.points_in(pending))
+                return store.clean_up()
+            if self.merge is not None:
+                require_all_shards(self.sweep, store, saved, self.merge)
+            left = saved.points_left(self.own_blocks)
+            store.check_disk(int(left.sum()))
+            if left.any():
                 self.sweep.check()
-                backend, workers = self._backend(int(pending.sum()), stack)
-            store.prepare(self.force, self.shard)
-            if self.force:
-                self.force, signals.again = False, "the same command without --force"
-            journal = Journal(store.folder, workers)
-            total = layout.points_in(self.own_blocks)
-            self._announce(saved.points_left(self.own_blocks), total, workers)
-            wave = max(4 * workers, BUFFER_BYTES // (layout.block_points * layout.point_bytes))
-            records = stack.enter_context(
-                running(self._tasks(pending, saved), workers, backend, wave)
-            )
-            stack.enter_context(self.progress.counting(total - layout.points_in(pending), total))
-            with journal.saving_on_error():
-                for record in signals.watching(records):
-                    self._report(record)
-                    journal.add(record)
-        return journal
+            scheduler, workers = self._scheduler(int(np.count_nonzero(left)), signals, stack)
+        store.prepare(self.force, self.shard.total if self.shard else None)
+        if self.force:
+            self.force, signals.again = False, "the same command without --force"
+        writer = CheckpointWriter(store.folder, workers)
+        with writer.saving_on_error():
+            if self.merge is None:
+                self._announce(int(left.sum()), workers)
+                self._compute(saved, left, scheduler, writer)
+            if self.shard:
+                return writer.save()
+            self._finish(scheduler, writer, signals)
+        return store.clean_up()
 
-    def _backend(self, blocks: int, stack: ExitStack) -> tuple[Any, int]:
-        if self.dask and blocks:
-            from phasediag.sweep.batch.dask_workers import dask_backend
+    def _scheduler(self, blocks: int, signals: Signals, stack: ExitStack) -> tuple[Scheduler, int]:
+        if self.dask and (blocks or "trace" in self.sweep.layout.config):
+            from phasediag.sweep.batch.dask_workers import dask_pool
 
-            return stack.enter_context(dask_backend(self.dask))
-        return self.sweep.study.prefer, self.local_workers(blocks) if blocks else 1
+            pool = stack.enter_context(dask_pool(self.dask, self.progress.say))
+            return Scheduler(lambda: pool, signals, at_once=True), max(1, pool.size())
+        workers = self.local_workers(blocks)
+        in_threads = self.sweep.study.prefer == "threads"
 
-    def _tasks(self, pending: Array, saved: Saved) -> Iterator[Task]:
-        for block in map(int, np.flatnonzero(pending)):
-            earlier = saved.load(block) if block in saved.failures_by_block else None
-            yield make_task(self.sweep, block, earlier)
+        def start() -> Pool:
+            return stack.enter_context((thread_pool if in_threads else process_pool)(workers))
 
-    def _announce(self, left: int, total: int, workers: int) -> None:
+        return Scheduler(start if workers > 1 else None, signals, at_once=in_threads), workers
+
+    def _announce(self, left: int, workers: int) -> None:
+        total = self.sweep.layout.points_in(self.own_blocks)
         what = f"{self.store.output}, shard {self.shard}" if self.shard else self.store.output
         resumed = f"resuming with {total - left:,} of {total:,} done; " if left < total else ""
         work = f"computing {counted(left, 'point')} on {counted(workers, 'worker')}"
         self.progress.say(f"{what}: {resumed}{work if left else 'nothing to compute'}.")
 
-    def _report(self, record: Record) -> None:
-        layout = self.sweep.layout
-        for failure in record.failures:
-            if failure.reason not in self._reported and len(self._reported) < _MOST_REPORTS:
-                self._reported.add(failure.reason)
-                self.progress.say(f"Failed at {layout.locate(failure.start)}: {failure.reason}")
-        start, stop = layout.span(record.block)
-        self.progress.advance(stop - start)
+    def _compute(
+        self, saved: SavedWork, left: Ints, scheduler: Scheduler, writer: CheckpointWriter
+    ) -> None:
+        study, layout = self.sweep.study, self.sweep.layout
+        total, count = layout.points_in(self.own_blocks), int(left.sum())
+        size = layout.block_points if study.outputs else 1
+        solver, deliver = solver_of(study, size), partial(self._deliver, writer)
+        pages = saved.pending(left > 0)
+        with self.progress.counting(total - count, total):
+            scheduler.run(Work(pages, count, self.sweep.points, solver, size, deliver))
+
+    def _deliver(self, writer: CheckpointWriter, outcome: Outcome) -> None:
+        writer.add(*outcome)
+        self.progress.advance(outcome.points)
+        for record in outcome.records:
+            if record.has_failed:
+                self._report(record.index, record.columns[FAILURE], record.words[FAILURE])
+            elif not self._trace_is_checked:
+                self._trace_is_checked = True
+                traced_output(self.sweep, dict.fromkeys(record.columns, ()) | record.words)
+
+    def _report(self, index: Ints, codes: Ints, reasons: tuple[str, ...]) -> None:
+        for code, reason in enumerate(reasons):
+            if reason not in self._reported and len(self._reported) < _MOST_REPORTS:
+                self._reported.add(reason)
+                place = self.sweep.layout.locate(int(index[np.argmax(codes == code)]))
+                self.progress.say(f"Failed at {place}: {reason}")
+
+    def _finish(self, scheduler: Scheduler, writer: CheckpointWriter, signals: Signals) -> None:
+        """Trace the boundaries, if the config asks for that, and write the result."""
+
+        def keep(outcome: Outcome) -> None:
+            writer.add(*outcome)
+            self.progress.advance(outcome.points)
+
+        with closing(self.store.saved(unsaved=writer.unsaved)) as saved:
+            if saved.is_finished:  # by another run
+                return
+            lines = None
+            if (name := saved.layout.config.get("trace")) and saved.layout.outputs:
+                self.progress.say(f"{self.store.output}: tracing the boundaries of {name}.")
+                with self.progress.counting(0, None):
+                    lines = trace(self.sweep, saved, scheduler, keep)
+            self.store.write(saved, lines, signals.check)

@@ -1,101 +1,115 @@
-"""Computing one block, whatever goes wrong at some of its points."""
+"""What a worker is handed, and how it computes a study's blocks whatever goes wrong in them."""
 
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from phasediag.arrays import Array
-from phasediag.sweep.grid import Sweep
-from phasediag.sweep.layout import DONE, FAILED, STATUS, Failure
-from phasediag.sweep.storage.checkpoint_format import Record
-from phasediag.sweep.study import Block
+from phasediag.arrays import Array, Ints
+from phasediag.sweep.records import FAILURE, Record, failed
+from phasediag.sweep.study import Block, Compute, Output, Solver, Study
 
-_LONGEST_REASON = 300
+_MOST_SECONDS = 1.0
+
+
+class Outcome(NamedTuple):
+    """The records of the first few points of a task, or of all, and the time that they took."""
+
+    records: list[Record]
+    seconds: float
+
+    @property
+    def points(self) -> int:
+        return sum(len(record.index) for record in self.records)
+
+
+@dataclass
+class Task:
+    """All that a worker needs, and nothing of the rest of the grid.
+
+    Points may turn out slower than was thought. It then stops early, so that little is at risk.
+    """
+
+    solver: Solver
+    index: Ints
+    points: Block
+    records: list[Record] = field(default_factory=list)
+
+    def __call__(self) -> Outcome:
+        began = time.perf_counter()
+        self.solver.solve(self.index, self.points, began + _MOST_SECONDS, self.records)
+        return Outcome(self.records, time.perf_counter() - began)
+
+
+def solver_of(study: Study, block_points: int) -> Solver:
+    if isinstance(study.compute, Solver):
+        return study.compute
+    return BlockSolver(study.compute, study.outputs, block_points)
+
+
 Solution = tuple[dict[str, Array], Array]
 """The outputs at some points, and the reason for each point's failure, or ""."""
 
 
 @dataclass(frozen=True)
-class Task:
-    """A block to compute. It holds all that a worker needs, and nothing of the rest of the grid."""
+class BlockSolver(Solver):
+    """Calls a study once for each block, however the blocks are shared among tasks."""
 
-    compute: Callable[[Block], Mapping[str, Array]]
-    blanks: dict[str, Array]
-    """For each output, an array of the one value that marks a point as not done."""
-    block: int
-    span: tuple[int, int]
-    points: Block
-    earlier: dict[str, Array] | None
-    """The columns from an earlier run. Only the points that failed in it are computed."""
+    compute: Compute
+    outputs: tuple[Output, ...]
+    block_points: int
 
-    def run(self) -> Record:
-        began = time.perf_counter()
-        start, stop = self.span
-        chosen: Array | slice = slice(None)
-        if self.earlier is None:
-            columns, reasons = self._solve(self.points, stop - start)
-            columns[STATUS.name] = np.full(stop - start, DONE, np.int8)
-        else:
-            columns = {name: column.copy() for name, column in self.earlier.items()}
-            chosen = np.flatnonzero(columns[STATUS.name] != DONE)
-            outputs, reasons = self._solve(_select(self.points, chosen), len(chosen))
-            for name, values in outputs.items():
-                columns[name][chosen] = values
-            columns[STATUS.name][:] = DONE
-        failures = []
-        if (at_fault := reasons != "").any():
-            failed = np.arange(stop - start)[chosen][at_fault]
-            columns = {name: column.copy() for name, column in columns.items()}
-            for name, blank in (self.blanks | {STATUS.name: np.array([FAILED])}).items():
-                columns[name][failed] = blank
-            failures = _runs(start + failed, reasons[at_fault])
-        return Record(self.block, columns, failures, time.perf_counter() - began)
+    def solve(self, index: Ints, points: Block, deadline: float, records: list[Record]) -> None:
+        blocks = np.arange(index[0] // self.block_points, index[-1] // self.block_points + 2)
+        edges = np.unique(np.searchsorted(index, blocks * self.block_points)).tolist()
+        solutions = []
+        try:
+            for start, stop in pairwise(edges):
+                solutions.append(self._solve(_select(points, slice(start, stop)), stop - start))
+                if time.perf_counter() > deadline:
+                    break
+        finally:
+            if solutions:
+                records += self._records(index, *_joined(solutions))
+
+    def _records(self, index: Ints, columns: dict[str, Array], reasons: Array) -> Iterator[Record]:
+        index, at_fault = index[: len(reasons)], reasons != ""
+        record = Record(index, columns, {o.name: o.flags for o in self.outputs if o.flags})
+        if not at_fault.any():
+            yield record
+            return
+        yield failed(index[at_fault], reasons[at_fault].tolist())
+        if not at_fault.all():
+            yield record.take(~at_fault, index[~at_fault])
 
     def _solve(self, points: Block, count: int) -> Solution:
         """If the study raises, halve the points until those at fault stand alone."""
         try:
-            return self._attempt(points, count)
+            values = self.compute(points)
+            return self._columns(values, count), np.broadcast_to(values.get(FAILURE, ""), count)
         except Exception as error:
             if count == 1:
-                return dict(self.blanks), np.array([f"{type(error).__name__}: {error}"], object)
+                blank = self._columns({output.name: 0 for output in self.outputs}, 1)
+                return blank, np.array([f"{type(error).__name__}: {error}"], object)
         half = count // 2
-        left, left_reasons = self._solve(_select(points, slice(half)), half)
-        right, right_reasons = self._solve(_select(points, slice(half, None)), count - half)
-        outputs = {name: np.concatenate([left[name], right[name]]) for name in left}
-        return outputs, np.concatenate([left_reasons, right_reasons])
+        left = self._solve(_select(points, slice(half)), half)
+        return _joined([left, self._solve(_select(points, slice(half, None)), count - half)])
 
-    def _attempt(self, points: Block, count: int) -> Solution:
-        values = self.compute(points)
-        outputs = {
-            name: np.ascontiguousarray(np.broadcast_to(values[name], count), blank.dtype)
-            for name, blank in self.blanks.items()
-        }
-        return outputs, np.broadcast_to(values.get("failure", ""), count)
+    def _columns(self, values: Mapping[str, Any], count: int) -> dict[str, Array]:
+        columns = (np.broadcast_to(values[output.name], count) for output in self.outputs)
+        return {o.name: np.asarray(x, o.dtype) for o, x in zip(self.outputs, columns, strict=True)}
 
 
-def make_task(sweep: Sweep, block: int, earlier: dict[str, Array] | None = None) -> Task:
-    layout = sweep.layout
-    blanks = {name: layout.blank(name, 1) for name in layout.outputs}
-    span = layout.span(block)
-    return Task(sweep.study.compute, blanks, block, span, sweep.points(*span), earlier)
-
-
-def _select(points: Block, chosen: Array | slice) -> Block:
+def _select(points: Block, chosen: slice) -> Block:
     return {name: values[chosen] for name, values in points.items()}
 
 
-def _runs(points: Array, reasons: Array) -> list[Failure]:
-    """Neighbours that failed alike share one entry, with the reason on one short line."""
-    firsts = np.flatnonzero(np.r_[True, (np.diff(points) > 1) | (reasons[1:] != reasons[:-1])])
-    lasts = np.r_[firsts[1:], len(points)] - 1
-    return [
-        Failure(int(points[first]), int(points[last]) + 1, _one_line(str(reasons[first])))
-        for first, last in zip(firsts, lasts, strict=True)
-    ]
-
-
-def _one_line(reason: str) -> str:
-    printable = "".join(c if c.isprintable() else " " for c in reason[:_LONGEST_REASON])
-    return " ".join(printable.split())
+def _joined(solutions: list[Solution]) -> Solution:
+    if len(solutions) == 1:
+        return solutions[0]
+    columns, reasons = zip(*solutions, strict=True)
+    joined = {name: np.concatenate([part[name] for part in columns]) for name in columns[0]}
+    return joined, np.concatenate(reasons)

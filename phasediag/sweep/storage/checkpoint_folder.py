@@ -1,20 +1,41 @@
 """The folder beside a result in which its sweep keeps unfinished work.
 
 Every file's name starts with the fingerprint of its sweep, so two sweeps never mix, and nothing
-else in the folder is ever touched. Every file appears whole or not at all, so no lock is needed.
+else in the folder is ever touched. No file is changed in place, so no lock is needed.
 """
 
+import errno
 import os
 import re
-import time
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 SUFFIX = ".parts"
-_OURS = re.compile(r"[0-9a-f]{16}(-[0-9a-f]+)?\.(header|part|restart|shards|tmp)")
-_ABANDONED_SECONDS = 120
+_OURS = re.compile(r"[0-9a-f]{16}(-[0-9a-f]+)?\.(header|part|restart|shards|tmp|result)")
+
+
+class LostWork(Exception):
+    """Saved work is damaged or gone. Looking again shows what is left."""
+
+
+@contextmanager
+def unless_gone(instead: type[Exception] | None = None) -> Iterator[None]:
+    """Pass over a file that another run has removed, or raise `instead`. NFS calls it stale."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, errno.ESTALE):
+            raise
+        if instead:
+            raise instead from None
+
+
+def followed(output: Path) -> Path:
+    """The file that a link names. It is written through, and its work is kept beside it."""
+    return Path(os.path.realpath(output)) if os.path.islink(output) else output  # noqa: PTH114
 
 
 def folder_of(output: Path) -> Path:
@@ -24,12 +45,18 @@ def folder_of(output: Path) -> Path:
 def our_files(folder: Path, pattern: str = "*") -> list[Path]:
     """The files that sweeps wrote there, oldest first."""
     times = {}
-    with suppress(FileNotFoundError):  # another run may remove the folder at any moment
+    with unless_gone():
         for path in folder.glob(pattern):
             if _OURS.fullmatch(path.name):
-                with suppress(FileNotFoundError):
+                with unless_gone():
                     times[path] = path.stat().st_mtime_ns
     return sorted(times, key=times.__getitem__)
+
+
+def delete(paths: list[Path]) -> None:
+    for path in paths:
+        with unless_gone():
+            path.unlink()
 
 
 class Folder:
@@ -37,10 +64,15 @@ class Folder:
 
     def __init__(self, output: Path, fingerprint: str) -> None:
         self.path = folder_of(output)
-        self._fingerprint = fingerprint
+        self._output, self._fingerprint = output, fingerprint
         self.header = self.path / f"{fingerprint}.header"
         self.restart = self.path / f"{fingerprint}.restart"
         """Exists while the result file is an old one, which is to be replaced."""
+
+    def create(self) -> None:
+        """Make the folder. It is private if the result that it will replace is."""
+        is_private = self._output.exists() and not self._output.stat().st_mode & 0o044
+        self.path.mkdir(0o700 if is_private else 0o777, exist_ok=True)
 
     def new_file(self, kind: str) -> Path:
         """A name that no other run, on any host, will choose."""
@@ -49,9 +81,10 @@ class Folder:
     def files(self, kind: str = "*") -> list[Path]:
         return our_files(self.path, f"{self._fingerprint}*.{kind}")
 
-    def foreign_files(self) -> list[Path]:
+    def foreign_files(self, kind: str = "*") -> list[Path]:
         """The files of other sweeps to the same output."""
-        return [p for p in our_files(self.path) if not p.name.startswith(self._fingerprint)]
+        files = our_files(self.path, f"*.{kind}")
+        return [path for path in files if not path.name.startswith(self._fingerprint)]
 
     def note_shards(self, count: int) -> None:
         (self.path / f"{self._fingerprint}-{count}.shards").touch()
@@ -62,37 +95,31 @@ class Folder:
         return int(notes[-1].stem.partition("-")[2]) if notes else None
 
     @contextmanager
-    def writing(self, target: Path) -> Iterator[IO[bytes]]:
-        """A file that takes the place of `target` once it is whole and on the disk."""
-        self.path.mkdir(exist_ok=True)
-        temporary = self.new_file("tmp")
+    def writing(self, target: Path, kind: str = "tmp") -> Iterator[IO[bytes]]:
+        """A file that takes the place, and the mode, of `target` once it is whole on the disk."""
+        self.create()
+        temporary = self.new_file(kind)
         try:
             with temporary.open("xb") as file:
+                with suppress(OSError):  # there is no target yet, or the disk has no modes
+                    temporary.chmod(stat.S_IMODE(target.stat().st_mode) | stat.S_IWUSR)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
             temporary.replace(target)
         finally:
-            temporary.unlink(missing_ok=True)
-        _sync_folder(target.parent)
-
-    def remove_abandoned(self) -> None:
-        """Free the room taken by files that a killed run was writing."""
-        for path in self.files("tmp"):
-            with suppress(FileNotFoundError):
-                if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
-                    path.unlink()
+            delete([temporary])
+        sync_folder(target.parent)
 
     def remove(self) -> None:
         """Delete this sweep's files, and the folder if that empties it."""
-        # The mark goes first: while it stands, the parts are the only copy that counts.
-        for path in [*self.files("restart"), *self.files()]:
-            path.unlink(missing_ok=True)
+        # While the mark stands, the parts are the only copy that counts. The header owns them.
+        delete([*self.files("restart"), *self.files("part"), *self.files()])
         with suppress(OSError):
             self.path.rmdir()
 
 
-def _sync_folder(path: Path) -> None:
+def sync_folder(path: Path) -> None:
     with suppress(OSError):  # some network file systems cannot
         descriptor = os.open(path, os.O_RDONLY)
         try:

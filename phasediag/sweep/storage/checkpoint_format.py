@@ -1,98 +1,95 @@
-"""Part files: finished blocks, one record after another.
+"""Checkpoint files: records, one after another.
 
-A record is a head, the block's failures as JSON, then its columns. Each has its own checksums,
-so a part that is cut short or damaged still gives the records before the fault.
+A record is a head, a description in JSON, then its points and columns. Each has its own
+checksums, so a file that is cut short or damaged gives nothing wrong.
 """
 
 import json
-import os
 import struct
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 from zlib import crc32
 
 import numpy as np
 
-from phasediag.arrays import Array
-from phasediag.sweep.layout import Failure, Layout
+from phasediag.arrays import Ints
+from phasediag.sweep.records import Record
+from phasediag.sweep.storage.checkpoint_folder import unless_gone
 
-_FIELDS = struct.Struct("<QII")  # block, bytes of failures, checksum of the columns
-_CHECKSUM = struct.Struct("<I")  # of the fields and the failures
-
-
-@dataclass(frozen=True)
-class Record:
-    """A finished block, and the time that it took."""
-
-    block: int
-    columns: dict[str, Array]
-    failures: list[Failure]
-    seconds: float = 0.0
+_FIELDS = struct.Struct("<QQI")  # bytes of the description and of the data, checksum of the data
+_CHECKSUM = struct.Struct("<I")  # of the fields and the description
+_RUN = np.dtype("<i8")
 
 
-class LostWork(Exception):
-    """A saved block is damaged or gone. Looking again shows what is left."""
+class Entry(NamedTuple):
+    """A record in a file, whose data has not been read."""
+
+    first: int
+    points: int
+    outline: Record
+    """The record with no rows."""
+    path: Path
+    offset: int
+    runs: int
+    checksum: int
+
+    def load(self) -> Record | None:
+        """The record, unless it is damaged or gone."""
+        runs = np.empty((2, self.runs), _RUN)
+        columns = {n: np.empty(self.points, c.dtype) for n, c in self.outline.columns.items()}
+        with unless_gone(), self.path.open("rb") as file:
+            file.seek(self.offset)
+            checksum, filled = 0, True
+            for array in (runs, *columns.values()):
+                filled &= file.readinto(array.data) == array.nbytes
+                checksum = crc32(array.data, checksum)
+            if filled and checksum == self.checksum:
+                outline = self.outline
+                return Record(_index(runs), columns, outline.words, outline.origin, outline.numpy)
+        return None
 
 
 def write_record(file: IO[bytes], record: Record) -> None:
-    failures = json.dumps(record.failures).encode()
-    fields = _FIELDS.pack(record.block, len(failures), _checksum(record.columns))
-    file.write(fields + _CHECKSUM.pack(crc32(fields + failures)) + failures)
-    for column in record.columns.values():
-        file.write(column.data)
-
-
-def _checksum(columns: dict[str, Array]) -> int:
+    runs = _runs(record.index)
+    arrays = [runs, *map(np.ascontiguousarray, record.columns.values())]
+    dtypes = {name: column.dtype.str for name, column in record.columns.items()}
+    place = int(record.index[0]), len(record.index), runs.shape[1]
+    description = json.dumps([*place, dtypes, record.words, record.origin, record.numpy]).encode()
     checksum = 0
-    for column in columns.values():
-        checksum = crc32(column.data, checksum)
-    return checksum
+    for array in arrays:
+        checksum = crc32(array.data, checksum)
+    fields = _FIELDS.pack(len(description), sum(array.nbytes for array in arrays), checksum)
+    file.write(fields + _CHECKSUM.pack(crc32(fields + description)) + description)
+    for array in arrays:
+        file.write(array.data)
 
 
-def scan(path: Path, layout: Layout) -> Iterator[tuple[int, int, int, list[Failure]]]:
-    """The block, the offset and checksum of the columns, and the failures, of each record."""
+def scan(path: Path) -> Iterator[Entry]:
+    """The records of a file, up to the first whose head is damaged."""
     head_bytes = _FIELDS.size + _CHECKSUM.size
-    with path.open("rb") as file:
-        size = os.fstat(file.fileno()).st_size
+    with unless_gone(), path.open("rb") as file:
+        size = path.stat().st_size
         while len(head := file.read(head_bytes)) == head_bytes:
-            block, failure_bytes, checksum = _FIELDS.unpack_from(head)
-            failures = file.read(min(failure_bytes, size))
-            if head[_FIELDS.size :] != _CHECKSUM.pack(crc32(head[: _FIELDS.size] + failures)):
+            description_bytes, data_bytes, checksum = _FIELDS.unpack_from(head)
+            description = file.read(min(description_bytes, size))
+            if head[_FIELDS.size :] != _CHECKSUM.pack(crc32(head[: _FIELDS.size] + description)):
                 return
-            start, stop = layout.span(block)
+            first, points, runs, dtypes, words, origin, numpy = json.loads(description)
+            columns = {name: np.empty(0, dtype) for name, dtype in dtypes.items()}
+            words = {name: tuple(listed) for name, listed in words.items()}
+            outline = Record(np.empty(0, int), columns, words, origin, numpy)
             offset = file.tell()
-            if file.seek((stop - start) * layout.point_bytes, os.SEEK_CUR) > size:
-                return
-            yield block, offset, checksum, [Failure(*row) for row in json.loads(failures)]
+            if file.seek(offset + data_bytes) <= size:
+                yield Entry(first, points, outline, path, offset, runs, checksum)
 
 
-def read_columns(
-    path: Path, layout: Layout, offset: int, checksum: int, count: int
-) -> dict[str, Array]:
-    """The columns of a record of `count` points, verified."""
-    columns = {name: np.empty(count, dtype) for name, dtype in layout.dtypes.items()}
-    with suppress(FileNotFoundError):
-        with path.open("rb") as file:
-            file.seek(offset)
-            for column in columns.values():
-                file.readinto(column.data)
-        if _checksum(columns) == checksum:
-            return columns
-        os.truncate(path, offset)  # so that every later run sees the block as missing
-    raise LostWork
+def _runs(index: Ints) -> Ints:
+    """The first point and the length of each run of neighbours."""
+    firsts = np.flatnonzero(np.diff(index, prepend=-2) != 1)
+    return np.array([index[firsts], np.diff(firsts, append=len(index))], _RUN)
 
 
-def read_piece(
-    path: Path, layout: Layout, offset: int, count: int, name: str, skip: int, into: Array
-) -> None:
-    """Read one column of a record of `count` points, from point `skip`, to fill `into`."""
-    for other, dtype in layout.dtypes.items():
-        if other == name:
-            break
-        offset += count * dtype.itemsize
-    with path.open("rb") as file:
-        file.seek(offset + skip * into.itemsize)
-        file.readinto(into.data)
+def _index(runs: Ints) -> Ints:
+    firsts, lengths = runs
+    return np.arange(lengths.sum()) + np.repeat(firsts - np.cumsum(lengths) + lengths, lengths)

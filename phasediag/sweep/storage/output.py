@@ -1,60 +1,98 @@
-"""A sweep's files: claiming the output, saving blocks as they finish, and joining them."""
+"""A sweep's output: claiming it, and replacing it with a result that is whole."""
 
-import os
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack, closing, suppress
-from itertools import chain
+import random
+import shutil
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import IO
 
-from phasediag import __version__
+from phasediag.arrays import Ints
 from phasediag.errors import InputError
-from phasediag.sweep.batch.shards import Shard
 from phasediag.sweep.config.difference import difference
-from phasediag.sweep.layout import Layout
-from phasediag.sweep.storage.checkpoint_folder import Folder, our_files
-from phasediag.sweep.storage.checkpoint_format import LostWork, Record
+from phasediag.sweep.config.loading import load_sweep
+from phasediag.sweep.grid import Sweep
+from phasediag.sweep.layout import NOT_RUN, STATUS, Layout
+from phasediag.sweep.records import Record
+from phasediag.sweep.storage.checkpoint_folder import (
+    Folder,
+    LostWork,
+    delete,
+    followed,
+    our_files,
+    unless_gone,
+)
+from phasediag.sweep.storage.growth import is_same_grid, old_places
 from phasediag.sweep.storage.result_reader import ResultFile
-from phasediag.sweep.storage.result_writer import write_frame, write_header
-from phasediag.sweep.storage.saved_work import Saved, find_saved
+from phasediag.sweep.storage.result_writer import write_header, writing_result
+from phasediag.sweep.storage.saved_work import SavedWork, earlier_sweeps, find_saved, is_disowned
+from phasediag.sweep.storage.sources import read_headers
+from phasediag.sweep.tracing.lines import Lines
+from phasediag.sweep.units import size
+
+_CLAIMS = 8
+_START_AGAIN = "Choose another output with -o, or start again with --force."
 
 
 class Store:
-    def __init__(self, output: Path, layout: Layout) -> None:
+    def __init__(self, output: Path, sweep: Sweep) -> None:
         if output.name in ("", ".."):
             raise InputError(f"{output} is a folder. Name the result file, such as result.h5.")
-        # Write through a link, rather than replace it.
-        self.output = Path(os.path.realpath(output)) if os.path.islink(output) else output  # noqa: PTH114
-        self.layout = layout
-        self.folder = Folder(self.output, layout.fingerprint)
+        self.output = followed(output)
+        self.layout = sweep.layout
+        self._catalogue = sweep.catalogue
+        self.folder = Folder(self.output, self.layout.fingerprint)
 
-    def check(self, force: bool = False) -> None:
-        """Refuse to go on if that would replace, or build on, anything but this same sweep."""
-        result = self._existing_result()
-        if force:
-            return
-        is_other = result and result.fingerprint != self.layout.fingerprint
-        if result and is_other and not self.folder.restart.exists():
-            raise self._changed("a result", result)
-        own = self.folder.header
-        for path in [own] if own.exists() else our_files(self.folder.path, "*.header"):
-            self._check_header(path)
+    def check(self, force: bool = False) -> bool:
+        """Refuse to go on if that would lose points or mix sweeps. Says whether all is finished."""
+        if result := self._existing_result():
+            with closing(result):
+                if not (force or is_disowned(self.output, self.layout)) and self._is_enough(result):
+                    return True
+        for _, header in [] if force else read_headers(self.folder.foreign_files("header")):
+            self._require_points(self._restated(header), "an unfinished sweep")
+            self._require_version(header)
+        return False
 
-    def _check_header(self, path: Path) -> None:
-        try:
-            header = ResultFile(path)
-        except InputError:
-            return  # it is written again, and the names of the parts say whose they are
-        header.close()
-        if header.layout.fingerprint != self.layout.fingerprint:
-            raise self._changed("an unfinished sweep", header.layout)
-        if header.version != __version__:
+    def _is_enough(self, result: ResultFile) -> bool:
+        old, wanted = self._restated(result.layout), self.layout.config.get("trace")
+        is_same = is_same_grid(old, self.layout, self._require_points(old, "a result"))
+        if is_same and not result.failures and wanted in (None, old.config.get("trace")):
+            return True
+        self._require_version(old)
+        if result.is_altered:
             raise InputError(
-                f"{self.output} was begun by phasediag {header.version}, and this is "
-                f"{__version__}. Finish it with that version, or start again with --force."
+                f"{self.output} was changed by another program, and adding to it would lose "
+                f"that. {_START_AGAIN}"
+            )
+        return False
+
+    def _restated(self, old: Layout) -> Layout:
+        """An earlier version's layout, with the defaults that its study has gained since."""
+        if old.version != self.layout.version and old.config["study"] in self._catalogue.names:
+            with suppress(InputError):
+                now = load_sweep(old.config, self._catalogue).layout
+                return replace(old, config_text=now.config_text, fixed=now.fixed | old.fixed)
+        return old
+
+    def _require_points(self, old: Layout, what: str) -> list[Ints]:
+        if (places := old_places(old, self.layout)) is None:
+            raise InputError(
+                f"{self.output} is {what} of another config:\n"
+                f"{difference(old.config, self.layout.config)}\n"
+                f"Only adding values, points or trials keeps its work. {_START_AGAIN}"
+            )
+        return places
+
+    def _require_version(self, old: Layout) -> None:
+        if old.version != self.layout.version:
+            raise InputError(
+                f"{self.output} was begun by phasediag {old.version}, and this is "
+                f"{self.layout.version}. Go on with that version, or start again with --force."
             )
 
-    def _existing_result(self) -> Layout | None:
+    def _existing_result(self) -> ResultFile | None:
         try:
             if not self.output.parent.is_dir():
                 raise self._unwritable(f"there is no folder {self.output.parent}")
@@ -64,80 +102,108 @@ class Store:
         except OSError as error:
             raise self._unwritable(error.strerror) from None
         try:
-            with closing(ResultFile(self.output)) as result:
-                return result.layout
+            return ResultFile(self.output)
         except InputError:
             raise InputError(
                 f"{self.output} exists and is not a result that phasediag can read, so it is "
                 "never replaced. Remove it, or choose another output file with -o."
             ) from None
 
-    def _changed(self, what: str, old: Layout) -> InputError:
-        return InputError(
-            f"{self.output} is {what} of another config:\n"
-            f"{difference(old.config, self.layout.config)}\n"
-            "Choose another output with -o, or start again with --force."
-        )
-
     def _unwritable(self, cause: str | None) -> InputError:
         return InputError(f"cannot write {self.output}: {cause}. Choose another output with -o.")
 
-    def prepare(self, force: bool = False, shard: Shard | None = None) -> None:
-        """Make the folder of parts. `force` disowns earlier work, but leaves the result file."""
+    def saved(self, force: bool = False, unsaved: Sequence[Record] = ()) -> SavedWork:
+        """What a run can build on. It refuses what `check` does."""
+        is_finished = self.check(force)
+        if force or is_finished:
+            saved = SavedWork(self.layout)
+            saved.is_finished = is_finished
+            return saved
+        return find_saved(self.output, self.layout, unsaved)
+
+    def check_disk(self, points_to_save: int) -> None:
+        """The checkpoints stay until the result is whole, so there must be room for both."""
+        import resource
+
+        result = result_bytes(self.layout)
+        needed = points_to_save * self.layout.point_bytes + result
+        free = shutil.disk_usage(self.output.parent).free
+        for path in self._half_written():
+            with unless_gone():
+                free += path.stat().st_blocks * 512
+        if needed > free:
+            raise InputError(
+                f"{self.output}: the sweep needs {size(needed)} of disk, and {size(free)} is free. "
+                "Use fewer points, or another disk with -o."
+            )
+        limit, _ = resource.getrlimit(resource.RLIMIT_FSIZE)
+        if limit != resource.RLIM_INFINITY and result > limit:
+            raise InputError(
+                f"{self.output}: the result takes {size(result)}, and the limit on file "
+                f"size is {size(limit)}. Use fewer points, or raise `ulimit -f`."
+            )
+
+    def _half_written(self) -> list[Path]:
+        """Left by a killed run. If the run is alive after all, it writes its result again."""
+        return our_files(self.folder.path, "*.result")
+
+    def prepare(self, force: bool = False, shards: int | None = None) -> None:
+        """Claim the output. `force` disowns earlier work, but leaves the result file.
+
+        Each sweep shows its header, and then looks for others'. Of two that see each other, both
+        step back for a random time, so that one comes first.
+        """
+        for attempt in range(_CLAIMS):
+            is_new = not self.folder.header.exists()
+            self._show_header(force, shards)
+            try:
+                self.check(force)
+            except InputError:
+                if is_new:
+                    self.folder.remove()
+                time.sleep(random.uniform(0, 0.05 * 2**attempt))
+                self.check(force)
+            else:
+                return
+        raise self._unwritable("another sweep keeps claiming it")
+
+    def _show_header(self, force: bool, shards: int | None) -> None:
         folder = self.folder
         try:
-            # Another run may finish just now, and remove the folder.
-            with suppress(FileNotFoundError):
-                folder.path.mkdir(exist_ok=True)
+            with unless_gone():  # another run may finish just now, and remove the folder
+                folder.create()
+                delete(self._half_written())
                 if force:
                     # A shard leaves this sweep's parts: other shards may have just made them.
-                    for path in folder.foreign_files() + ([] if shard else folder.files("part")):
-                        path.unlink(missing_ok=True)
+                    delete(folder.foreign_files() + ([] if shards else folder.files("part")))
                     folder.restart.touch()
-                if shard:
-                    folder.note_shards(shard.total)
-                folder.remove_abandoned()
+                if shards:
+                    folder.note_shards(shards)
                 with folder.writing(folder.header) as file:
                     write_header(file, self.layout)
         except OSError as error:
             raise self._unwritable(error.strerror) from None
 
-    def saved(self, force: bool = False) -> Saved:
-        """What a run can build on."""
-        return Saved(self.layout, [], None) if force else find_saved(self.output, self.layout)
+    def write(self, saved: SavedWork, lines: Lines | None, between: Callable[[], None]) -> None:
+        """Join all pages into the result file, calling `between` at each."""
+        with unless_gone(LostWork), self.folder.writing(self.output, "result") as file:
+            numpy = ", ".join(sorted(saved.numpy_versions))
+            with writing_result(file, saved.layout, saved.failures, lines, numpy) as append:
+                for number in range(self.layout.pages):
+                    between()
+                    columns = saved.page(number).columns
+                    if columns[STATUS.name].max() == NOT_RUN:
+                        raise LostWork
+                    append(columns)
+            self.check()  # something else may have taken the name meanwhile
 
-    def assemble(self, unsaved: Mapping[int, Record], between: Callable[[], None]) -> None:
-        """Join all blocks into the result file, calling `between` at each; then drop the parts."""
-        with closing(self.saved()) as saved:
-            if not saved.is_finished:  # by another run
-                missing = saved.missing
-                missing[list(unsaved)] = False
-                if missing.any():
-                    raise LostWork
-                try:
-                    with self.folder.writing(self.output) as file:
-                        self._write_result(file, saved, unsaved, between)
-                        self.check()  # something else may have taken the name meanwhile
-                except FileNotFoundError:
-                    raise LostWork from None
-        self.folder.remove()
+    def clean_up(self) -> None:
+        """Delete the work that the result file now holds."""
+        folders = [folder for folder, *_ in earlier_sweeps(self.output, self.layout)]
+        for folder in (*folders, self.folder):
+            folder.remove()
 
-    def _write_result(
-        self,
-        file: IO[bytes],
-        saved: Saved,
-        unsaved: Mapping[int, Record],
-        between: Callable[[], None],
-    ) -> None:
-        failures = saved.failures_by_block | {b: record.failures for b, record in unsaved.items()}
-        offsets = write_frame(file, self.layout, sorted(chain(*failures.values())))
-        with ExitStack() as stack:
-            # A buffered handle for each column makes few writes, even of one-point blocks.
-            handles = {name: stack.enter_context(Path(file.name).open("r+b")) for name in offsets}
-            for name, offset in offsets.items():
-                handles[name].seek(offset)
-            for block in range(self.layout.blocks):
-                between()
-                columns = unsaved[block].columns if block in unsaved else saved.load(block)
-                for name, handle in handles.items():
-                    handle.write(columns[name].data)
+
+def result_bytes(layout: Layout) -> int:
+    labels = sum(values.nbytes for values in (layout.axes | layout.coordinates).values())
+    return layout.points * layout.point_bytes + labels + len(layout.config_text)

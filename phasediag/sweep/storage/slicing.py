@@ -1,6 +1,6 @@
-"""Slices of a grid that is stored flat, read in a few small runs."""
+"""Between slices of a grid and runs of its flattened points."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from math import prod
 
 import numpy as np
@@ -52,3 +52,17 @@ def _fill(values: Array, read: Reader, start: int, steps: list[int]) -> None:
         half = len(values) // 2
         _fill(values[:half], read, start, steps)
         _fill(values[half:], read, start + half * steps[0], steps)
+
+
+def boxes(shape: tuple[int, ...], start: int, stop: int) -> Iterator[tuple[slice, ...]]:
+    """The few boxes of a grid that, in order, make up a run of its flattened points."""
+    strides = [prod(shape[axis + 1 :]) for axis in range(len(shape))]
+    while start < stop:
+        corner = [start // stride % size for size, stride in zip(shape, strides, strict=True)]
+        axis = next(
+            a for a, step in enumerate(strides) if start % step == 0 and step <= stop - start
+        )
+        count = min(shape[axis] - corner[axis], (stop - start) // strides[axis])
+        sizes = (*[1] * axis, count, *shape[axis + 1 :])
+        yield tuple(slice(low, low + size) for low, size in zip(corner, sizes, strict=True))
+        start += count * strides[axis]

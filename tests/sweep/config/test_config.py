@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -37,6 +39,9 @@ def load(text, *overrides):
         CONFIG.replace("num: 7", "num: 0.7e1").replace("12", '"12"'),
         CONFIG.replace("12", "012").replace("step: 1", "step: 1e0, scale: Linear"),
         CONFIG.replace("start: 1", "start: &one 1").replace("step: 1", "step: *one"),
+        CONFIG.replace("rho: {", "rho: &a {").replace(
+            "start: 0, stop: 12, step: 1", "start: 0, stop: 12, step: 1, <<: {stop: 5}"
+        ),
         f"---\nstudy: Phases\nfixed:\n  # nothing\n{CONFIG}---\n",
         f"{CONFIG}fixed: {{shape: SIMPLEX, N: 2.0}}",
     ],
@@ -56,7 +61,8 @@ FAULTS = [
     ("study: fases", "study: unknown study 'fases'"),
     ("law: bad", "law: no such law"),
     (CONFIG.replace("sigma", "sigam"), "grid: unknown parameter 'sigam'. Did you mean 'sigma'"),
-    (CONFIG + "  Ρ: [1]", "line 4: the key 'rho' is repeated"),
+    (CONFIG + "  Ρ: [1]", "grid: the key 'rho' is repeated"),
+    (CONFIG + "  rho: [1]", "line 4: the key 'rho' is repeated"),
     (CONFIG.replace("  ", "\t"), "not tabs"),
     (CONFIG + "---\n" + CONFIG, "second document"),
     (CONFIG + "\0", "UTF-8"),
@@ -94,7 +100,16 @@ FAULTS = [
     (CONFIG.replace("num: 7", "num: 1e5").replace("step: 1", "num: 1e5"), "the limit"),
     ("law: " + "[" * 100_000, "nest"),
     ("law: [&a " + "[" * 15 + "]" * 15 + ", [[[[[[*a]]]]]]]", "nested more than 20"),
-    ("law: &a [*a]", "nothing above"),
+    ("law: &a [*a]", "nested more than 20"),
+    ("law: *a", "undefined alias"),
+    ("law: !!int x", "Remove the tag"),
+    (FIXED + "grid: {sigma: [0,5, 2]}", "decimal commas"),
+    (FIXED + "grid: {sigma: [1,2, 3,4]}", "decimal commas"),
+    (CONFIG + "trace: code", "code is a number, and has no boundaries. Use one of: parity"),
+    (CONFIG + "trace: party", "Did you mean 'parity'"),
+    (CONFIG + "trace: parity\nstudy: slow", "a random study"),
+    (CONFIG + "  n: [2, 3]\ntrace: parity", "this has 3"),
+    (FIXED + "grid: {sigma: [1, 2], n: [2, 3]}\ntrace: parity", "n must take any real value"),
     (BOMB, "at most 3,000,000 values"),
 ]
 
@@ -107,6 +122,29 @@ def test_bad_input_names_the_file_and_the_cause(text, message):
     assert message in stderr
     assert stderr.count("\n") == 1
     assert not list(Path().glob("bad.h5*"))
+
+
+def test_uneven_spaces_in_a_list_are_no_decimal_commas():
+    assert load(FIXED + "grid: {sigma: [1,2, 4]}").layout.axes["sigma"].tolist() == [1, 2, 4]
+
+
+def test_a_config_is_read_without_libyaml():
+    code = (
+        "import yaml; del yaml.CSafeLoader\n"
+        "from phasediag.sweep.config.yaml_text import parse\n"
+        "assert parse(b'a: [1e-3, 010, no, true]') == {'a': [0.001, 10, 'no', True]}"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("axes", "values", "message"), [(33, 1, "at most 30 axes"), (30, 10**7, "the limit")]
+)
+def test_a_vast_grid_is_refused_before_it_is_made(axes, values, message):
+    axis = {"start": 1, "stop": values, "num": values, "scale": "log"}
+    config = {"study": lambda **_: 0, "grid": {f"x{i}": axis for i in range(axes)}}
+    with pytest.raises(InputError, match=message):
+        load_sweep(config, CATALOGUE)
 
 
 def test_the_study_checks_every_point_before_any_is_computed():
@@ -150,7 +188,7 @@ def test_an_override_leaves_an_alias_of_its_axis_alone():
 
 def test_a_study_gets_every_parameter():
     sweep = load("study: slow\nseed: 7\ngrid: {rho: [1, 2]}\nfixed: {sigma: 3, shape: [[0, 1]]}")
-    block = sweep.points(0, 2)
+    block = sweep.points(np.arange(2))
     assert np.isnan(block.pop("design")).all()
     assert "design" not in sweep.layout.config_text
     assert {name: (values.dtype.kind, values.tolist()) for name, values in block.items()} == {
@@ -179,7 +217,7 @@ def test_each_value_is_the_float_nearest_its_decimal(first, stride, steps, expon
     wanted = [float(Decimal(first + i * stride).scaleb(exponent)) for i in range(steps + 1)]
     ends = {"start": wanted[0], "stop": wanted[-1]}
     for spacing in ({"num": steps + 1}, {"step": f"{abs(stride)}e{exponent}"}):
-        assert resolve_axis(X, ends | spacing)[1].tolist() == wanted
+        assert resolve_axis(X, ends | spacing)[2]().tolist() == wanted
 
 
 def test_a_long_axis_is_exact_and_its_config_is_short():
@@ -191,7 +229,7 @@ def test_a_long_axis_is_exact_and_its_config_is_short():
 def test_log_axes_hit_round_numbers():
     def values(parameter, start, stop, num):
         axis = {"start": start, "stop": stop, "num": num, "scale": "log"}
-        return resolve_axis(parameter, axis)[1].tolist()
+        return resolve_axis(parameter, axis)[2]().tolist()
 
     assert values(X, 1e-7, 1e5, 37)[::3] == [float(f"1e{k}") for k in range(-7, 6)]
     assert values(X, -24, -3, 4) == [-24, -12, -6, -3]

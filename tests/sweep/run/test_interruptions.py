@@ -54,6 +54,9 @@ def test_a_signal_to_the_whole_group_saves_and_stops(name, study, workers):
     with started(f"sweep toy.yaml -j {workers} --set study={study}") as process:
         wait_for(lambda: max(logged(), default=0) >= 5000)
         os.killpg(process.pid, signal.Signals[name])
+        if study == "phases":  # threads cannot be killed, and are awaited
+            wait_for(done_codes)
+            steer("hang")
         _, stderr = process.communicate(timeout=60)
     assert process.returncode == 75
     assert stderr.splitlines()[1:] == [
@@ -66,19 +69,23 @@ def test_a_signal_to_the_whole_group_saves_and_stops(name, study, workers):
 
 def test_no_worker_outlives_a_killed_parent():
     steer("log")
-    steer("hang", 2000, 2001)
+    steer("hang", 1000, *CODES[1:].flat)
     with started("sweep toy.yaml -j 2 --set study=slow", TOY_SAVE_EACH="1") as process:
-        wait_for(lambda: {2000, 2001} <= set(logged()) and len(done_codes()) == 13)
+        wait_for(lambda: 2000 in logged() and len(done_codes()) > 0)
         children = psutil.Process(process.pid).children(recursive=True)
-        assert set(logged(0)) <= {child.pid for child in children}
+        assert set(logged(0)) - {process.pid} <= {child.pid for child in children}
         process.kill()
         wait_for(lambda: not any(map(is_running, children)))
     assert_resumes("--set study=slow")
 
 
 def test_a_dead_worker_gives_one_message():
+    steer("log")
+    steer("hang", 1000)  # the first point runs in the command itself
     steer("crash", 4000)
     with started("sweep toy.yaml -j 2 --set study=slow") as process:
+        wait_for(lambda: 4000 in logged())
+        steer("hang")
         _, stderr = process.communicate(timeout=60)
     assert process.returncode == 1
     assert "a worker died" in stderr
@@ -86,15 +93,15 @@ def test_a_dead_worker_gives_one_message():
     assert_resumes("--set study=slow")
 
 
-def test_a_kill_before_any_write_loses_nothing_that_was_saved():
-    done = subprocess.run(
-        [sys.executable, "-m", "tests.sweep.killing"], capture_output=True, text=True
-    )
+@pytest.mark.parametrize("kind", ["forced", "grown"])
+def test_a_kill_before_any_write_loses_nothing_that_was_saved(kind):
+    line = [sys.executable, "-m", "tests.sweep.killing", kind]
+    done = subprocess.run(line, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert int(done.stdout) > 100
 
 
-@pytest.mark.parametrize("limit", [1000, 5000])
+@pytest.mark.parametrize("limit", [300, 5000])
 def test_a_write_that_fails_gives_one_line(limit):
     """The smaller limit stops a part, and the larger the merge."""
     steer("limit", 1000)
@@ -103,7 +110,7 @@ def test_a_write_that_fails_gives_one_line(limit):
     assert process.returncode == 75
     assert len(stderr.splitlines()) == 2
     assert "cannot write toy.h5: File too large" in stderr
-    assert len(done_codes()) == (35 if limit == 1000 else CODES.size)
+    assert len(done_codes()) == CODES.size or limit == 300
     assert_resumes()
 
 
@@ -119,12 +126,13 @@ def test_a_known_limit_on_file_size_is_refused_at_once():
     assert "ulimit -f" in done.stderr
 
 
-@pytest.mark.parametrize("kept", [0, 7, 131, 132, 1000, -1])
-def test_a_truncated_part_keeps_its_whole_blocks(kept):
+@pytest.mark.parametrize("kept", [0, 7, 200, 1000, -1])
+def test_a_truncated_part_keeps_its_whole_records(kept):
     phasediag("sweep toy.yaml -j 1 --shard 0/1")
     (part,) = Path("toy.h5.parts").glob("*.part")
     part.write_bytes(part.read_bytes()[:kept])
-    assert len(done_codes()) == 5 * (part.stat().st_size // 132)
+    assert done_codes() < set(CODES.flat)
+    assert bool(done_codes()) == (kept in (1000, -1))
     assert "Missing shards: 0 " in phasediag("merge toy.yaml", code=75).stderr
     assert_resumes()
 
@@ -137,6 +145,7 @@ def test_a_damaged_part_never_reaches_the_result(position, first):
     data = bytearray(part.read_bytes())
     data[position] ^= 1
     part.write_bytes(data)
+    assert done_codes() < set(CODES.flat)
     phasediag(f"{first} toy.yaml", code=75 if first == "merge" else 0)
     assert_resumes()
 

@@ -1,6 +1,7 @@
 import os
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -8,11 +9,12 @@ import numpy as np
 import pytest
 
 from phasediag.sweep.batch.shards import as_ranges, owners
+from phasediag.sweep.config import loading
 from phasediag.sweep.config.loading import load_sweep
+from phasediag.sweep.layout import Layout
 from phasediag.sweep.results import open_result
-from phasediag.sweep.run.resources import usable_cores
-from phasediag.sweep.storage import checkpoint_writer as journal
-from phasediag.sweep.storage import output as store
+from phasediag.sweep.run.machine import usable_cores
+from phasediag.sweep.storage import checkpoint_writer
 from tests.sweep.driving import (
     CODES,
     assert_as_if_undisturbed,
@@ -74,9 +76,23 @@ def test_the_order_of_the_axes_is_part_of_the_config():
 
 
 def test_work_of_two_versions_is_never_mixed(monkeypatch):
+    def another_version(line, code):
+        with monkeypatch.context() as patch:
+            patch.setattr(loading, "Layout", partial(Layout, version="99"))
+            return phasediag(line, code).stderr
+
     phasediag("sweep toy.yaml --shard 0/2")
-    monkeypatch.setattr(store, "__version__", "99")
-    assert "this is 99" in phasediag("sweep toy.yaml", code=2).stderr
+    assert "this is 99" in another_version("sweep toy.yaml", 2)
+    another_version("sweep toy.yaml --shard 1/2 --force", 0)
+    assert "begun by phasediag 99" in phasediag("merge toy.yaml", code=2).stderr
+    assert "shards: 0 " in another_version("merge toy.yaml", 75)
+    steer("lose", 1000)
+    phasediag("sweep toy.yaml --force", code=1)
+    assert "this is 99" in another_version("sweep toy.yaml", 2)
+    steer("lose")
+    phasediag("sweep toy.yaml")
+    assert "already finished" in another_version("sweep toy.yaml", 0)
+    assert "this is 99" in another_version("sweep toy.yaml --set rho.num=13", 2)
 
 
 def test_force_keeps_the_old_result_until_the_new_one_is_whole():
@@ -167,17 +183,15 @@ def test_ranges_are_written_as_slurm_reads_them():
 
 
 def test_saving_often_makes_few_files(monkeypatch):
-    monkeypatch.setattr(journal, "_SECONDS_A_WORKER", 0)
-    monkeypatch.setattr(journal, "_FULL_PART_BLOCKS", 40)
+    monkeypatch.setattr(checkpoint_writer, "_SECONDS_A_WORKER", 0)
     phasediag("sweep toy.yaml --set study=slow -j 1 --shard 0/1")
-    assert len(list(Path("toy.h5.parts").glob("*.part"))) == 3
+    assert len(list(Path("toy.h5.parts").glob("*.part"))) == 1
     assert done_codes() == set(CODES.flat)
 
 
-def test_a_sweep_larger_than_its_buffer_runs_in_waves(monkeypatch):
-    monkeypatch.setattr(journal, "BUFFER_BYTES", 300)
-    monkeypatch.setattr(journal, "_FULL_PART_BYTES", 300)
-    monkeypatch.setattr("phasediag.sweep.run.runner.BUFFER_BYTES", 300)
+def test_a_sweep_larger_than_its_buffer_is_saved_as_it_goes(monkeypatch):
+    monkeypatch.setattr(checkpoint_writer, "BUFFER_BYTES", 300)
+    monkeypatch.setattr(checkpoint_writer, "_FULL_PART_BYTES", 300)
     phasediag("sweep toy.yaml -j 2")
     assert_as_if_undisturbed()
 

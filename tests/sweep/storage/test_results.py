@@ -21,7 +21,7 @@ from phasediag.studies.run import run_sweep
 from phasediag.sweep.csv_export import _cells, _lines
 from phasediag.sweep.layout import Layout
 from phasediag.sweep.results import newest_result, open_result
-from phasediag.sweep.storage.slicing import take
+from phasediag.sweep.storage.slicing import boxes, take
 from tests.sweep.driving import CODES, phasediag, steer
 
 quick = settings(derandomize=True, deadline=None, max_examples=100, database=None)
@@ -51,7 +51,8 @@ def test_xarray_opens_a_grid_with_failures(engine):
         assert data.code.sel(rho=1.3, sigma=4, shape="cube") == 1304
         assert data.parity.dtype == data.status.dtype == np.int8
         assert data.status.flag_meanings == "done failed not_run"
-        assert data.format_version == 1
+        assert data.format_version == 2
+        assert data.coords["n"] == 2
 
 
 @pytest.mark.parametrize("engine", ["netcdf4", "h5netcdf"])
@@ -154,7 +155,7 @@ def test_any_run_of_points_matches_the_full_grid(shape, data):
     axes = {f"x{i}": np.arange(size) for i, size in enumerate(shape)}
     start = data.draw(st.integers(0, prod(shape) - 1))
     stop = data.draw(st.integers(start + 1, prod(shape)))
-    values = Layout("{}", axes, {}, {}, {}, 1, None).values(start, stop)
+    values = Layout("{}", axes).values(np.arange(start, stop))
     assert np.array_equal(list(values.values()), np.unravel_index(range(start, stop), shape))
 
 
@@ -180,3 +181,19 @@ def test_help_has_an_example_and_imports_no_numpy(command):
     done = subprocess.run(line, capture_output=True, text=True, check=True)
     assert "Example" in done.stdout
     assert "numpy" not in done.stderr
+
+
+def test_csv_holds_an_axis():
+    phasediag("sweep toy.yaml")
+    rows = csv.DictReader(io.StringIO(phasediag("show toy.h5 --csv --at σ=3 --at n=2").stdout))
+    assert [float(row["code"]) for row in rows] == CODES[:, 3].tolist()
+    assert "nearest value is 3" in phasediag("show toy.h5 --csv --at sigma=3.2", code=2).stderr
+
+
+@quick
+@given(array_shapes(max_dims=4), st.data())
+def test_boxes_make_up_a_run(shape, data):
+    start = data.draw(st.integers(0, prod(shape) - 1))
+    stop = data.draw(st.integers(start + 1, prod(shape)))
+    grid = np.arange(prod(shape)).reshape(shape)
+    assert [x for box in boxes(shape, start, stop) for x in grid[box].flat] == [*range(start, stop)]

@@ -1,0 +1,169 @@
+"""`study: model.py:function`, or a function itself: a study made from its signature."""
+
+import inspect
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from importlib import import_module
+from math import isfinite, nan
+from pathlib import Path
+from typing import Any
+
+from phasediag.errors import InputError, unknown
+from phasediag.sweep.config.names import respelled
+from phasediag.sweep.functions.calling import FunctionSolver, explain
+from phasediag.sweep.functions.live_objects import LiveFunction, digest
+from phasediag.sweep.functions.source_files import (
+    FileFunction,
+    Snapshot,
+    is_own,
+    locate,
+    own_root,
+    take_snapshot,
+)
+from phasediag.sweep.layout import PAGE_POINTS
+from phasediag.sweep.study import Free, Study
+
+_KINDS = {"int": int, "float": float, "str": str}
+_RANDOMNESS = ("rng", "trial", "seed")
+
+
+def function_study(
+    given: Any, code: object, folder: Path, mentioned: Collection[str]
+) -> tuple[str, Study]:
+    """The study's name in a result, and the study.
+
+    `code` is the digest that the config insists on, if any, and `mentioned` are its parameters.
+    """
+    files = {}
+    load: Callable[[], Any]
+    if callable(given):
+        name, load = f"{getattr(given, '__module__', '')}:{_name_of(given)}", LiveFunction(given)
+    else:
+        name = given.strip()
+        load = _find(name, folder / f"{code}.code" if code else None, folder)
+    if isinstance(load, FileFunction):
+        found = load.snapshot.digest
+        files[f"{found}.code"] = load.snapshot.to_bytes()
+    else:
+        found = digest(load())
+    if code and code != found:
+        raise InputError(
+            f"the code of {name} has changed since this config was stored. "
+            "Restore it, or delete the key `code`."
+        )
+    parameters, solver = _from_signature(load, mentioned)
+    return name, Study(
+        parameters,
+        (),
+        solver,
+        block_points=PAGE_POINTS,
+        prefer="processes",
+        random="rng" in solver.arguments,
+        options={"code": found},
+        files=files,
+    )
+
+
+def _find(name: str, saved: Path | None, folder: Path) -> Callable[[], Any]:
+    place, colon, function = (part.strip() for part in name.rpartition(":"))
+    if not (colon and place and function):
+        raise InputError(f"'{name}' names no function. Write it as in model.py:magnet.")
+    try:
+        if saved and saved.is_file():
+            snapshot: Snapshot | None = Snapshot.from_bytes(saved.read_bytes())
+        else:
+            snapshot = _snapshot(place, folder.absolute())
+        module = snapshot.load() if snapshot else import_module(place)
+    except (Exception, SystemExit) as error:
+        if isinstance(error, _NoFile):
+            raise
+        raise InputError(f"cannot load {place}. {explain(error, place)}. Mend that.") from None
+    if not callable(getattr(module, function, None)):
+        own = [key for key, value in vars(module).items() if _is_defined_in(value, module.__name__)]
+        raise InputError(f"{place} has no such function: {unknown('function', function, own)}")
+    return FileFunction(snapshot, function) if snapshot else LiveFunction(getattr(module, function))
+
+
+class _NoFile(InputError):
+    pass
+
+
+def _snapshot(place: str, folder: Path) -> Snapshot | None:
+    """The user's own sources, or None for a module of an installed library."""
+    if place.endswith(".py") or "/" in place:
+        file = (folder / Path(place).expanduser()).resolve()
+        if not file.is_file():
+            raise _NoFile(f"there is no file {file}. Give its path from the config's folder.")
+        return take_snapshot(file.parent, file.stem.replace(".", "_"), file)
+    for root in (folder, own_root(place)):
+        if root and (source := locate(place, root)) and is_own(str(source)):
+            return take_snapshot(root, place, source)
+    return None
+
+
+def _is_defined_in(value: object, module: str) -> bool:
+    return callable(value) and getattr(value, "__module__", None) == module
+
+
+def _name_of(function: Any) -> str:
+    name = getattr(getattr(function, "func", function), "__name__", type(function).__name__)
+    return name if name.isidentifier() else "value"
+
+
+def _from_signature(
+    load: Callable[[], Any], mentioned: Collection[str]
+) -> tuple[tuple[Free, ...], FunctionSolver]:
+    function = load()
+    try:
+        declared = inspect.signature(function).parameters
+    except (ValueError, TypeError):
+        raise InputError("the function has no signature. Wrap it in one of your own.") from None
+    named = {n: p for n, p in declared.items() if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+    mentioned = [respelled(name, named) for name in mentioned]
+    supplied = [name for name in _RANDOMNESS if name in named] if "rng" in named else []
+    parameters = [_parameter(each) for name, each in named.items() if name not in supplied]
+    if any(each.kind is each.VAR_KEYWORD for each in declared.values()):
+        parameters += [Free(name, name) for name in dict.fromkeys(mentioned) if name not in named]
+    passed = {p.name for p in parameters if p.name in mentioned or p.default is not nan}
+    arguments = [name for name in named if name in passed or name in supplied]
+    arguments += [p.name for p in parameters if p.name not in named]
+    solver = FunctionSolver(
+        load,
+        _name_of(function),
+        _origin(function),
+        tuple(arguments),
+        _by_place(function, arguments),
+    )
+    return tuple(parameters), solver
+
+
+def _parameter(declared: inspect.Parameter) -> Free:
+    """A default that a config could state is recorded. Any other is left to the function."""
+    default = declared.default
+    annotation = getattr(declared.annotation, "__name__", str(declared.annotation))
+    kind = _KINDS.get(annotation) or (type(default) if type(default) in (float, str) else None)
+    is_plain = type(default) in ((kind, int) if kind is float else (kind,) if kind else (bool, int))
+    if default is declared.empty:
+        default = None
+    elif not is_plain or (kind is float and not isfinite(default)):
+        default = nan
+    return Free(declared.name, declared.name, kind, default)
+
+
+def _by_place(function: Any, arguments: list[str]) -> int:
+    """How many arguments lead the signature of what is really called, decorators and all."""
+    count = 0
+    with suppress(ValueError, TypeError):
+        leading = inspect.signature(function, follow_wrapped=False).parameters.values()
+        for name, each in zip(arguments, leading, strict=False):
+            if name != each.name or each.kind > each.POSITIONAL_OR_KEYWORD:
+                break
+            count += 1
+    return count
+
+
+def _origin(function: Any) -> str:
+    code = getattr(inspect.unwrap(getattr(function, "func", function)), "__code__", None)
+    if code is None:
+        return _name_of(function)
+    return f"{Path(code.co_filename).name}, line {code.co_firstlineno}"

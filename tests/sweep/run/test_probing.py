@@ -1,0 +1,80 @@
+"""Tracing as a part of a sweep. The method itself is tested in tests/sweep/tracing."""
+
+import os
+import signal
+from io import StringIO
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray
+
+from phasediag import Stopped, run_sweep
+from tests.sweep.driving import phasediag
+
+AXIS = {"start": -1, "stop": 1, "num": 8}
+CALLS = []
+
+
+def disc(x, y):
+    CALLS.append((x, y))
+    if Path("stop").exists() and len(CALLS) == 400:
+        os.kill(os.getpid(), signal.SIGTERM)
+    radius = np.hypot(x, y)
+    return {
+        "radius": radius,
+        "side": "in" if radius < 0.5 else "a rim" if radius < 0.501 else "out",
+    }
+
+
+def sweep(output=None, **more):
+    CALLS.clear()
+    config = {"study": disc, "grid": {"x": AXIS, "y": AXIS}, **more}
+    return run_sweep(config, output, workers=1, quiet=True)
+
+
+def test_trace_reuses_a_finished_grid_and_finds_a_flag_that_the_grid_lacks():
+    plain = sweep("disc.h5")
+    grid = set(CALLS)
+    assert plain.outputs["side"].flags == ("in", "out")
+    traced = sweep("disc.h5", trace="side")
+    assert not grid & set(CALLS)
+    assert traced.outputs["side"].flags == ("a rim", "in", "out")
+    assert np.array_equal(traced["side"], plain["side"] + 1)
+    lines = pd.read_csv(StringIO(phasediag("show disc.h5 --csv --lines").stdout))
+    assert list(lines) == ["line", "x", "y", "left", "right"]
+    is_inner = (lines.left == "in") | (lines.right == "in")
+    np.testing.assert_allclose(
+        np.hypot(lines.x, lines.y), np.where(is_inner, 0.5, 0.501), atol=2e-6
+    )
+    assert "2 lines, 0 junctions" in phasediag("show disc.h5").stdout
+    for engine in ("h5netcdf", "netcdf4"):
+        assert xarray.load_dataset("disc.h5", group="lines", engine=engine).x.size == len(lines)
+    sweep("disc.h5", trace="side")
+    assert CALLS == []
+
+
+def test_tracing_resumes():
+    whole = sweep(trace="side")
+    total = len(CALLS)
+    Path("stop").touch()
+    with pytest.raises(Stopped):
+        sweep("disc.h5", trace="side")
+    Path("stop").unlink()
+    resumed = sweep("disc.h5", trace="side")
+    assert len(CALLS) <= total - 399
+    assert resumed.path.read_bytes() == whole.path.read_bytes()
+
+
+def test_merge_traces_and_show_lists_junctions():
+    Path("three.py").write_text("def f(x, y):\n    return 'a' if x < 0.3 else 'bc'[y < 0.1]\n")
+    Path("c.yaml").write_text(f"study: three.py:f\ngrid: {{x: {AXIS}, y: {AXIS}}}\ntrace: f")
+    phasediag("sweep c.yaml --shard 0/1")
+    assert "no lines" in phasediag("show c.h5 --csv --lines", code=2).stderr
+    (line,) = [
+        text for text in phasediag("merge c.yaml").stdout.splitlines() if "junction at" in text
+    ]
+    assert line.endswith(": a, b, c")
+    place = [float(part.split(" = ")[1]) for part in line.split(":")[0].split(", ")]
+    np.testing.assert_allclose(place, [0.3, 0.1], atol=2e-6)
