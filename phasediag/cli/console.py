@@ -11,7 +11,7 @@ from typing import NoReturn
 import click
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_SIGNS = dict(zip("−–≈≤≥→∞√×±…λ", "- - ~ <= >= -> inf sqrt x +- ... lambda".split(), strict=True))
+_SIGNS = {"−": "-", "≈": "~", "≤": "<=", "≥": ">=", "→": "->", "√": "sqrt", "λ": "lambda"}
 
 
 def spell_what_cannot_be_shown() -> None:
