@@ -7,7 +7,9 @@ from enum import Enum
 from functools import cache
 from itertools import repeat
 from numbers import Number
+from operator import itemgetter
 from pathlib import Path
+from threading import Timer
 from time import perf_counter
 from traceback import walk_tb
 from typing import Any
@@ -22,6 +24,9 @@ from phasediag.sweep.seeds import generator
 from phasediag.sweep.study import Block, Solver
 
 _FAILED = object()  # the one key of a point that raised; its value is the reason
+_SINGLE = frozenset({float, int, bool, str, np.float64})
+
+Columns = dict[Any, list[Any]]
 
 
 @dataclass(frozen=True)
@@ -37,28 +42,38 @@ class FunctionSolver(Solver):
     """How many of the arguments may be passed by position, which is quicker."""
 
     def solve(self, index: Ints, points: Block, deadline: float, records: list[Record]) -> None:
-        function, name = self._caller(), self.name
-        groups: dict[tuple[Any, ...], tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
+        function, rows = self._caller(), self._rows(points, len(index))
+        results: list[Any] = []
+        # Reading a clock at each point would take as long as a one-line function does.
+        late: list[bool] = []
+        alarm = Timer(deadline - perf_counter(), late.append, [True])
         try:
-            for place, arguments in enumerate(self._rows(points, len(index))):
+            alarm.start()
+            for arguments in rows:
                 try:
                     found = function(*arguments)
-                    if type(found) is not dict:
-                        found = {name: found} if type(found) is float else self._named(found)
+                    if type(found) not in _SINGLE:  # copied, since the function may use it again
+                        found = found.copy() if type(found) is dict else self._named(found)
                 except (Exception, SystemExit) as error:
                     found = {_FAILED: explain(error, self.origin)}
-                places, values = groups[tuple(found)]
-                values += found.values()
-                places.append(place)
-                if perf_counter() > deadline:
+                results.append(found)
+                if late:
                     break
         finally:
-            for keys, (places, values) in groups.items():
-                columns = [
-                    values[i : len(places) * len(keys) : len(keys)] for i in range(len(keys))
-                ]
-                if places:
-                    records += self._records(index[places], dict(zip(keys, columns, strict=True)))
+            alarm.cancel()
+            for places, columns in self._tables(results):
+                records += self._records(index[places], columns)
+
+    def _tables(self, results: list[Any]) -> Iterator[tuple[slice | list[int], Columns]]:
+        """The results that have the same keys, as columns."""
+        types = set(map(type, results))
+        if dict not in types:
+            yield from [(slice(len(results)), {self.name: results})] if results else []
+            return
+        if len(types) > 1:
+            results = [found if type(found) is dict else {self.name: found} for found in results]
+        for keys, places, rows in _grouped(results, tuple):
+            yield places, {key: list(map(itemgetter(key), rows)) for key in keys}
 
     def _caller(self) -> Callable[..., Any]:
         function, count = self.load(), self.positional
@@ -74,35 +89,33 @@ class FunctionSolver(Solver):
             return repeat((), count)
         return zip(*(columns[name] for name in self.arguments), strict=False)
 
-    def _named(self, found: Any) -> Mapping[Any, Any]:
+    def _named(self, found: Any) -> dict[Any, Any]:
         if found is None:
             raise TypeError("the function returned nothing. Return a number, or a dict of outputs")
         if is_dataclass(found):
             return {field.name: getattr(found, field.name) for field in fields(found)}
         if hasattr(found, "_asdict"):
-            return found._asdict()
-        return found if isinstance(found, Mapping) else {self.name: found}
+            return dict(found._asdict())
+        return dict(found) if isinstance(found, Mapping) else {self.name: found}
 
-    def _records(self, index: Ints, columns: dict[Any, list[Any]]) -> Iterator[Record]:
+    def _records(self, index: Ints, columns: Columns) -> Iterator[Record]:
         """One record for each combination of kinds of value."""
         if _FAILED in columns or not columns:
             yield failed(index, columns.get(_FAILED, f"no outputs were returned ({self.origin})"))
             return
-        for key, values in columns.items():
-            if "other" in map(_kind, set(map(type, values))):
-                columns[key] = list(map(_scalar, values))
-        kinds = [set(map(_kind, set(map(type, values)))) for values in columns.values()]
-        if all(len(kind) == 1 for kind in kinds):
-            yield self._record(index, columns, [kind.pop() for kind in kinds])
+        kinds = {key: _kinds(values) for key, values in columns.items()}
+        for key in [key for key in columns if "other" in kinds[key]]:
+            columns[key] = list(map(_scalar, columns[key]))
+            kinds[key] = _kinds(columns[key])
+        if all(len(kind) == 1 for kind in kinds.values()):
+            yield self._record(index, columns, [kind.pop() for kind in kinds.values()])
             return
-        alike = defaultdict(list)
-        for place, row in enumerate(zip(*columns.values(), strict=True)):
-            alike[tuple(map(_kind, map(type, row)))].append(place)
-        for row_kinds, places in alike.items():
-            some = {key: [values[place] for place in places] for key, values in columns.items()}
+        table = list(zip(*columns.values(), strict=True))
+        for row_kinds, places, rows in _grouped(table, lambda row: (*map(_kind, map(type, row)),)):
+            some = dict(zip(columns, map(list, zip(*rows, strict=True)), strict=True))
             yield self._record(index[places], some, row_kinds)
 
-    def _record(self, index: Ints, columns: dict[Any, list[Any]], kinds: Iterable[str]) -> Record:
+    def _record(self, index: Ints, columns: Columns, kinds: Iterable[str]) -> Record:
         arrays: dict[str, Array] = {}
         words: dict[str, tuple[str, ...]] = {}
         for (key, values), kind in zip(columns.items(), kinds, strict=True):
@@ -143,6 +156,24 @@ def _streams(columns: dict[str, list[Any]]) -> Iterator[np.random.Generator]:
     for row, (seed, trial) in enumerate(zip(seeds, trials, strict=True)):
         values = (columns[name][row] for name in sorted(columns))
         yield generator(seed, trial, *(v if isinstance(v, int | float) else str(v) for v in values))
+
+
+def _grouped(
+    items: list[Any], key: Callable[[Any], tuple[Any, ...]]
+) -> Iterator[tuple[tuple[Any, ...], slice | list[int], list[Any]]]:
+    """Each key, with the places of the items that have it, and those items."""
+    if len(keys := set(map(key, items))) == 1:
+        yield keys.pop(), slice(len(items)), items
+        return
+    groups = defaultdict(list)
+    for place, item in enumerate(items):
+        groups[key(item)].append(place)
+    for found, places in groups.items():
+        yield found, places, [items[place] for place in places]
+
+
+def _kinds(values: list[Any]) -> set[str]:
+    return set(map(_kind, set(map(type, values))))
 
 
 @cache
