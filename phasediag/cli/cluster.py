@@ -1,40 +1,63 @@
 """`phasediag cluster`: k-means with a proof of quality."""
 
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from phasediag.cli.output import echo_json
-from phasediag.errors import InputError, PhasediagError, require_folder, write_file
+from phasediag.errors import InputError, PhasediagError, require_folder
 
 if TYPE_CHECKING:
-    from phasediag.kmeans.sdp import SDPSolution
+    from phasediag.arrays import Floats
+    from phasediag.kmeans.clustering import Clustering
     from phasediag.tables.points import Table
 
+INTERRUPTED = 130  # the shell's exit code for Ctrl-C
 FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def _range(ctx: click.Context, param: click.Parameter, text: str) -> range:
+    found = re.fullmatch(r"\s*(\d{1,9})\s*(?:[-–]\s*(\d{1,9})\s*)?", text)
+    counts = range(int(found[1]), int(found[2] or found[1]) + 1) if found else range(0)
+    if not counts or not counts[0]:
+        raise InputError(f"k is {text}. Ask for 1 or more clusters, or a rising range like 2-8.")
+    return counts
+
+
+def _names(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> list[str]:
+    return [name for text in texts for name in text.split(",") if name.strip()]
+
+
+_LIST: dict[str, Any] = {"metavar": "A,B,...", "multiple": True, "callback": _names}
 
 
 @click.command()
 @click.argument("data", type=FILE)
-@click.option("-k", type=int, required=True, metavar="K", help="The number of clusters.")
+@click.option("-k", required=True, metavar="K|K1-K2", callback=_range, help="How many clusters.")
+@click.option("--columns", **_LIST, help="The features. [default: the numbers]")
+@click.option("--exclude", **_LIST, help="Columns that are not features.")
 @click.option("--labels", metavar="COLUMN", help="Set this column aside as the true classes.")
-@click.option("--columns", metavar="A,B,...", help="The features. [default: the numbers]")
+@click.option("--start", metavar="COLUMN", help="Certify these labels, and try to beat them.")
+@click.option("--header/--no-header", default=None, help="Whether the first row names the columns.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if in doubt.")
+@click.option("--drop-missing", is_flag=True, help="Leave out rows with missing values.")
+@click.option("--standardize", is_flag=True, help="Give every feature variance 1.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-@click.option("-o", "--output", type=FILE, metavar="CSV", help="Write each point's label.")
-@click.option("--plot", type=FILE, metavar="FIGURE", help="Draw the points, raw and denoised.")
+@click.option("-o", "--output", type=FILE, metavar="CSV", help="Write each row's label.")
+@click.option("--with-rows", is_flag=True, help="Write the data's own rows beside the labels.")
+@click.option("--plot", type=FILE, metavar="FIGURE", help="Draw the points, or a range of k.")
 @click.option("--tol", type=float, help="The relative gap at which to stop. [default: 1e-4]")
-@click.option("--max-iter", type=int, help="The most iterations. [default: 20000]")
-def cluster(
-    data: Path,
-    k: int,
-    labels: str | None,
-    columns: str | None,
-    as_json: bool,
-    output: Path | None,
-    plot: Path | None,
-    **stopping: float | None,
-) -> None:
+@click.option("--max-iter", type=int, help="The plain SDP's most iterations. [default: 20000]")
+@click.option("--no-cuts", is_flag=True, help="Solve the plain SDP alone.")
+@click.option("--whole", is_flag=True, help="Solve one SDP, even above 2,000 points.")
+@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="[default: 0]")
+@click.option(
+    "-j", "--workers", type=click.IntRange(1), metavar="N", help="For subsets. [default: all cores]"
+)
+def cluster(data: Path, k: range, output: Path | None, plot: Path | None, **options: Any) -> None:
     """Cluster points by the k-means SDP, with a proof of quality.
 
     DATA is CSV, TSV or .npy, one point a row. Give a column by its name, or its place from 1.
@@ -43,31 +66,82 @@ def cluster(
     Example:
       phasediag cluster points.csv -k 3 --labels species -o labels.csv --plot denoised.png
     """
+    from phasediag.cli import cluster_report as report
+    from phasediag.tables.labels import write_labels
     from phasediag.tables.points import Choices, read_table
+    from phasediag.tables.scales import scale_notes, standardized
 
     _check_destinations(data, output, plot)
-    table = read_table(data, Choices(labels, columns=columns.split(",") if columns else ()))
-    for note in table.notes:
+    if options["with_rows"] and not output:
+        raise InputError("--with-rows says what -o writes. Add -o and a file's name.")
+    if options["start"] and len(k) > 1:
+        raise InputError("a start has one number of clusters. Give that as -k, not a range.")
+    table = read_table(data, Choices(**{name: options[name] for name in Choices.__annotations__}))
+    points = standardized(table.points) if options["standardize"] else table.points
+    for note in table.notes + scale_notes(points, table.columns):
         click.echo(note, err=True)
-    solution = _solve(table, k, {key: v for key, v in stopping.items() if v is not None})
-    result = _result(table, solution)
-    if as_json:
-        echo_json(result)
-    else:
-        click.echo(_summary(result))
-    if output:
-        write_file(output, "".join(f"{label}\n" for label in ["label", *solution.labels]).encode())
-    if plot:
-        from phasediag.figures.denoising import denoising_figure
-        from phasediag.plot.style import save_figure
 
-        arrays = table.points, solution.denoised, solution.labels
-        save_figure(denoising_figure(*arrays, table.columns), plot)
-    if not solution.converged:
+    found = _solve(points, table, k, options)
+    results = [report.result(table, clustering) for clustering in found]
+    if options["as_json"]:
+        echo_json(results if len(k) > 1 else results[0])
+    else:
+        click.echo(report.summary(results, options["standardize"]))
+    if output:
+        names = [f"label_{count}" for count in k] if len(k) > 1 else ["label"]
+        labels = {name: each.labels for name, each in zip(names, found, strict=False)}
+        write_labels(output, table, labels, options["with_rows"])
+    if plot:
+        unit = " (standardised)" if options["standardize"] else ""
+        _draw(plot, points, [name + unit for name in table.columns], found)
+
+    if len(found) < len(k) or found[-1].interrupted:
+        click.echo("Stopped by Ctrl-C. These are the best labels and bound so far.", err=True)
+        raise click.exceptions.Exit(INTERRUPTED)
+    if not all(clustering.converged for clustering in found):
         raise PhasediagError(
-            f"the solver stopped at a gap of {solution.gap:.1e}, short of the tolerance. "
-            "The bounds hold all the same. Raise --max-iter to narrow them."
+            "the plain SDP stopped short of the tolerance. The bounds hold all the same. "
+            "Raise --max-iter to narrow them."
         )
+
+
+def _solve(
+    points: "Floats", table: "Table", k: range, options: dict[str, Any]
+) -> list["Clustering"]:
+    """A clustering for each k, as far as Ctrl-C lets it get."""
+    from phasediag.cli.cluster_report import showing_progress
+    from phasediag.kmeans.clustering import Effort, find_clusters
+    from phasediag.kmeans.points import check_k
+    from phasediag.sweep.run.machine import usable_cores
+
+    check_k(points, k[-1])
+    limits = {name: options[name] for name in ("tol", "max_iter") if options[name] is not None}
+    limits |= {"cuts": not options["no_cuts"], "whole": options["whole"]}
+    workers = options["workers"] or usable_cores()
+    found: list[Clustering] = []
+    with suppress(KeyboardInterrupt):
+        for count in k:
+            with showing_progress(count, len(points)) as (progress, counting):
+                effort = Effort(**limits, workers=workers, progress=progress, counting=counting)
+                found.append(
+                    find_clusters(points, count, effort, start=table.start, seed=options["seed"])
+                )
+            if found[-1].interrupted:
+                break
+    if not found:
+        raise click.Abort
+    return found
+
+
+def _draw(path: Path, points: "Floats", columns: list[str], found: list["Clustering"]) -> None:
+    from phasediag.figures.denoising import denoising_figure
+    from phasediag.figures.sse_range import sse_range_figure
+    from phasediag.plot.style import save_figure
+
+    if len(found) > 1:
+        save_figure(sse_range_figure(found), path)
+    else:
+        save_figure(denoising_figure(points, found[0].denoised, found[0].labels, columns), path)
 
 
 def _check_destinations(data: Path, output: Path | None, plot: Path | None) -> None:
@@ -82,59 +156,3 @@ def _check_destinations(data: Path, output: Path | None, plot: Path | None) -> N
         from phasediag.plot.style import check_figure_path
 
         check_figure_path(plot)
-
-
-def _solve(table: "Table", k: int, stopping: dict[str, Any]) -> "SDPSolution":
-    from time import monotonic
-
-    from phasediag.kmeans.sdp import solve_kmeans_sdp
-
-    start = shown = monotonic()
-
-    def progress(iterations: int, gap: float) -> None:
-        nonlocal shown
-        if monotonic() - shown > 2:
-            shown = monotonic()
-            click.echo(f"{shown - start:4.0f} s: iteration {iterations}, gap {gap:.1e}", err=True)
-
-    return solve_kmeans_sdp(table.points, k, progress=progress, **stopping)
-
-
-def _result(table: "Table", solution: "SDPSolution") -> dict[str, Any]:
-    from phasediag.kmeans.partition import misclassified
-
-    result: dict[str, Any] = {
-        "points": len(table.points),
-        "features": len(table.columns),
-        "columns": table.columns,
-        "k": len(solution.centers),
-    }
-    names = "sse sse_lower_bound suboptimality tight trace_dx_lower trace_dx_upper converged"
-    result |= {name: getattr(solution, name) for name in [*names.split(), "iterations"]}
-    if table.truth is not None:
-        result["misclassified"] = misclassified(solution.labels, table.truth)
-    return result
-
-
-def _summary(result: dict[str, Any]) -> str:
-    from decimal import ROUND_CEILING, Context
-
-    columns = result["columns"]
-    shown = columns if len(columns) <= 20 else [*columns[:10], "…", *columns[-5:]]
-    quality = "optimal: the relaxation is tight"
-    if not result["tight"]:
-        excess = 100 * result["suboptimality"]
-        percent = Context(prec=3, rounding=ROUND_CEILING).create_decimal_from_float(excess)
-        quality = f"within {percent:f}% of optimal"
-    ending = "converged" if result["converged"] else "NOT converged"
-    lines = {
-        "points": f"{result['points']:,} in {result['k']} clusters",
-        "features": f"{len(columns):,}: {', '.join(shown)}",
-        "sum of squares": f"{result['sse']:.6g}, {quality}",
-        "lower bound": f"{result['sse_lower_bound']:.6g}, for every clustering",
-        "Tr(DX)": f"{result['trace_dx_lower']:.7g} to {result['trace_dx_upper']:.7g}, "
-        f"{ending} after {result['iterations']:,} iterations",
-    }
-    if "misclassified" in result:
-        lines["misclassified"] = f"{result['misclassified']:.1%}"
-    return "\n".join(f"{name:<16}{text}" for name, text in lines.items())

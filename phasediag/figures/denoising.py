@@ -8,20 +8,30 @@ from matplotlib.figure import Figure
 from phasediag.arrays import Floats, Ints
 from phasediag.plot.style import COLOURS, MARKERS, literal, styled_figure
 
+MANY = 5000  # points above which a PDF or SVG holds them as one picture
+
 
 def denoising_figure(
     points: Floats, denoised: Floats, labels: Ints, columns: Sequence[str]
 ) -> Figure:
     """Two panels on the same axes. Each cluster has its own pair of colour and marker."""
     views, names = _plane(points, denoised, labels, columns)
-    size = float(np.clip(8000 / len(points), 5, 22))
+    size = float(np.clip(8000 / len(points), 5 if len(points) <= MANY else 1.5, 22))
     with styled_figure(7.4, 3.8) as figure:
         panels = figure.subplots(1, 2, sharex=True, sharey=True)
         for axes, view, title in zip(panels, views, ("Points", "Denoised by the SDP"), strict=True):
             for style in np.unique(labels % 56):  # 7 colours by 8 markers; yellow is too faint
                 colour, marker = COLOURS[style % 7], MARKERS[style % 8]
                 shown = view[labels % 56 == style]
-                axes.scatter(*shown.T, s=size, c=colour, marker=marker, linewidths=0, alpha=0.8)
+                axes.scatter(
+                    *shown.T,
+                    s=size,
+                    c=colour,
+                    marker=marker,
+                    linewidths=0,
+                    alpha=0.8,
+                    rasterized=len(points) > MANY,
+                )
             axes.set(title=title, xlabel=names[0])
         panels[0].set_ylabel(names[1])
     return figure

@@ -26,6 +26,7 @@ class Choices:
     header: bool | None = None
     drop_missing: bool = False
     decimal: str | None = None
+    standardize: bool = False
 
 
 @dataclass(frozen=True)
@@ -144,10 +145,8 @@ def _table(sheet: Sheet, rows: Ints, notes: list[str], choices: Choices) -> Tabl
         notes.append(f"Dropped {listed('row', sheet.lines[rows[gaps]])}, for missing values.")
     rows, points, columns = rows[~gaps], values[~gaps], [names[j] for j in used]
     if not choices.columns:
-        # An array has no header to give, so its first column gets the benefit of the doubt.
-        notes += check_features(
-            points, columns, bool(sheet.header) or not sheet.is_text or used[0] > 0
-        )
+        is_bare = sheet.is_text and not sheet.header and used[0] == 0
+        notes += check_features(points, columns, is_bare, choices.standardize)
     true = None if truth is None else _classes(sheet, rows, truth, Kind.EMPTY, notes)
     given = None if start is None else _classes(sheet, rows, start, Kind.MISSING, notes)
     return Table(points, columns, true, given, sheet, rows, notes)

@@ -72,8 +72,11 @@ def is_index(header: list[str], j: int, values: Floats) -> bool:
     return bool(_PERHAPS_ID.fullmatch(name)) and (_is_run(values) or _is_dates(values))
 
 
-def check_features(points: Floats, names: list[str], has_header: bool) -> list[str]:
-    """Refuse a likely ID that would decide the result, and return notes on lesser doubts."""
+def check_features(points: Floats, names: list[str], is_bare: bool, is_scaled: bool) -> list[str]:
+    """Refuse a likely ID that would decide the result, and return notes on lesser doubts.
+
+    `is_bare`: the first feature leads a file with no header. `is_scaled`: all will count alike.
+    """
     notes = []
     variances = points.var(axis=0)
     is_whole = (points % 1 == 0).all(axis=0)
@@ -87,8 +90,8 @@ def check_features(points: Floats, names: list[str], has_header: bool) -> list[s
         is_likely = _is_run(points[:, j]) or _is_dates(points[:, j])
         is_likely |= distinct > 0.9 and bool(_PERHAPS_ID.fullmatch(name))
         is_possible = is_likely or (distinct == 1 and is_whole.sum() == 1)
-        leads = j == 0 and not has_header and (is_possible or (distinct > 0.9 and share > 0.999))
-        if leads or (is_likely and share > 0.5):
+        leads = j == 0 and is_bare and (is_possible or (distinct > 0.9 and share > 0.999))
+        if leads or (is_likely and (share > 0.5 or is_scaled)):
             raise InputError(
                 f"column {name} may be an index or an ID, which would sway the result. Set it "
                 f"aside with --exclude '{name}', or name the features with --columns."

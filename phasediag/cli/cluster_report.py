@@ -1,0 +1,147 @@
+"""What `phasediag cluster` prints, while it works and after."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from time import monotonic
+from typing import Any
+
+from phasediag.kmeans.clustering import Clustering
+from phasediag.kmeans.partition import Partition, misclassified
+from phasediag.kmeans.relaxation.bracket import Progress as Stepping
+from phasediag.kmeans.sdp import relative_gap
+from phasediag.kmeans.subsets.summing import Counting
+from phasediag.sweep.run.progress import Progress
+from phasediag.tables.points import Table
+
+KEYS = (
+    *("sse", "sse_lower_bound", "suboptimality", "optimal", "subsets"),
+    *("tight", "trace_dx_lower", "trace_dx_upper", "converged", "iterations"),
+)
+LINE_SECONDS = 2
+SHOWN_FEATURES, SHOWN_CLUSTERS = 8, 30  # in the table of centres
+
+Result = dict[str, Any]
+
+
+@contextmanager
+def showing_progress(k: int, n_points: int) -> Iterator[tuple[Stepping, Counting]]:
+    """A line now and then for one SDP, and a bar for subsets."""
+    progress = Progress()
+    start = shown = monotonic()
+
+    def stepping(steps: int, gap: float) -> None:
+        nonlocal shown
+        if monotonic() - shown > LINE_SECONDS:
+            shown = monotonic()
+            progress.say(f"{shown - start:4.0f} s: k = {k}, step {steps:,}, gap {gap:.1e}")
+
+    def counting(done: int, total: int) -> None:
+        if done:
+            progress.advance(n_points * done // total - n_points * (done - 1) // total)
+        else:
+            bar.enter_context(progress.counting(0, n_points))
+
+    with ExitStack() as bar:
+        yield stepping, counting
+
+
+def result(table: Table, found: Clustering) -> Result:
+    """The keys of --json. The centres are in the file's own units."""
+    k = len(found.centers)
+    values: Result = {
+        "points": len(table.points),
+        "features": len(table.columns),
+        "columns": table.columns,
+        "k": k,
+        **{key: getattr(found, key) for key in KEYS},
+        "sizes": found.sizes.tolist(),
+        "centers": Partition.of(table.points, found.labels, k).centroids.tolist(),
+    }
+    if found.start_sse is not None:
+        values["start_sse"] = found.start_sse
+    if table.truth is not None:
+        values["misclassified"] = misclassified(found.labels, table.truth)
+    return values
+
+
+def summary(results: list[Result], is_standardized: bool) -> str:
+    """One clustering with its centres, or a line for each of several."""
+    first = results[0]
+    columns = first["columns"]
+    shown = columns if len(columns) <= 20 else [*columns[:10], "…", *columns[-5:]]
+    lines = {
+        "points": f"{first['points']:,}",
+        "features": f"{len(columns):,}{', standardised' * is_standardized}: {', '.join(shown)}",
+    }
+    if len(results) == 1:
+        lines["points"] += f" in {first['k']} cluster{'s' * (first['k'] > 1)}"
+        lines |= _proof(first)
+    head = "\n".join(f"{name:<16}{text}" for name, text in lines.items())
+    return f"{head}\n\n{_centers(first) if len(results) == 1 else _each_k(results)}"
+
+
+def _proof(result: Result) -> dict[str, str]:
+    lower = result["sse_lower_bound"]
+    lines = {
+        "sum of squares": f"{result['sse']:.6g}, {_quality(result)}",
+        "lower bound": f"{_floor(lower)}, for every clustering",
+    }
+    if "start_sse" in result:
+        gap = _percent(relative_gap(lower, result["start_sse"]))
+        lines["start"] = f"{result['start_sse']:.6g}, within {gap} of optimal"
+    if result["subsets"] > 1:
+        lines["lower bound"] += f", summed over {result['subsets']:,} subsets"
+    elif result["trace_dx_upper"] >= 0:  # NaN without a whole SDP
+        lines["Tr(DX)"] = (
+            f"{result['trace_dx_lower']:.7g} to {result['trace_dx_upper']:.7g}, "
+            f"{'' if result['converged'] else 'NOT '}converged "
+            f"after {result['iterations']:,} iterations"
+        )
+    if "misclassified" in result:
+        lines["misclassified"] = f"{result['misclassified']:.1%}"
+    return lines
+
+
+def _quality(result: Result) -> str:
+    if result["tight"]:
+        return "optimal: the relaxation is tight"
+    gap = _percent(result["suboptimality"])
+    return f"proved optimal, to within {gap}" if result["optimal"] else f"within {gap} of optimal"
+
+
+def _percent(fraction: float) -> str:
+    """Rounded up, so that the claim holds as printed."""
+    if fraction <= 1e-6:
+        return "0.0001%"
+    return f"{Context(3, ROUND_CEILING).create_decimal_from_float(100 * fraction):f}%"
+
+
+def _floor(bound: float) -> str:
+    return f"{float(Context(6, ROUND_FLOOR).create_decimal_from_float(bound)):.6g}"
+
+
+def _centers(result: Result) -> str:
+    rows = [["cluster", "size", *result["columns"][:SHOWN_FEATURES]]]
+    for label, (size, center) in enumerate(zip(result["sizes"], result["centers"], strict=True)):
+        rows.append([str(label), f"{size:,}", *(f"{x:.6g}" for x in center[:SHOWN_FEATURES])])
+    is_cut = result["features"] > SHOWN_FEATURES or result["k"] > SHOWN_CLUSTERS
+    return _aligned(rows[: SHOWN_CLUSTERS + 1]) + "\n--json has the whole table." * is_cut
+
+
+def _each_k(results: list[Result]) -> str:
+    has_truth = "misclassified" in results[0]
+    rows = [
+        ["k", "sum of squares", "lower bound", "gap", "optimal", *["misclassified"] * has_truth]
+    ]
+    for result in results:
+        sse, lower = f"{result['sse']:.6g}", _floor(result["sse_lower_bound"])
+        gap, optimal = _percent(result["suboptimality"]), "yes" if result["optimal"] else "unproved"
+        wrong = [f"{result['misclassified']:.1%}"] if has_truth else []
+        rows.append([str(result["k"]), sse, lower, gap, optimal, *wrong])
+    return _aligned(rows)
+
+
+def _aligned(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)

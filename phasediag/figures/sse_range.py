@@ -1,0 +1,27 @@
+"""The sum of squares over its lower bound, for a range of k."""
+
+from collections.abc import Sequence
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from phasediag.kmeans.clustering import Clustering
+from phasediag.plot.style import BLUE, VERMILION, add_legend, styled_figure
+
+
+def sse_range_figure(clusterings: Sequence[Clustering]) -> Figure:
+    """The optimum lies between the two curves. Their gap is drawn below, where it can be seen."""
+    k = [len(found.centers) for found in clusterings]
+    sse = [found.sse for found in clusterings]
+    lower = [found.sse_lower_bound for found in clusterings]
+    with styled_figure(5.2, 4.4) as figure:
+        top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 1])
+        top.fill_between(k, lower, sse, color=BLUE, alpha=0.15, linewidth=0)
+        top.plot(k, sse, "o-", color=BLUE, label="best clustering found")
+        top.plot(k, lower, "_--", color=VERMILION, markersize=10, label="proved lower bound")
+        top.set(ylabel="sum of squares", ylim=(0, None))
+        bottom.bar(k, [100 * found.suboptimality for found in clusterings], 0.4, color=BLUE)
+        bottom.set(xlabel="number of clusters $k$", ylabel="gap (%)", ylim=(0, None))
+        bottom.xaxis.set_major_locator(MaxNLocator(integer=True))
+        add_legend(figure, top.lines)
+    return figure

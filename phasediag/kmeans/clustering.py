@@ -1,0 +1,165 @@
+"""Cluster any number of points: by one SDP where they are few, by subsets where they are many."""
+
+from dataclasses import dataclass, replace
+from math import nan
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from phasediag.arrays import Floats, Ints
+from phasediag.kmeans.partition import Partition
+from phasediag.kmeans.points import as_labels, as_points, as_weights, check_k, count_distinct
+from phasediag.kmeans.relaxation.bracket import Progress
+from phasediag.kmeans.sdp import MAX_ITERATIONS, TOLERANCE, Seed, check_stopping, relative_gap
+from phasediag.kmeans.search import best_partition, weighty
+from phasediag.kmeans.subsets.summing import Counting, sum_bounds
+from phasediag.kmeans.whole import prove_clustering
+
+MOST_WHOLE = 2000  # distinct points that one SDP takes by default
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How hard to work at the proof, and whom to tell of it."""
+
+    tol: float = TOLERANCE
+    max_iter: int = MAX_ITERATIONS
+    cuts: bool = True
+    whole: bool = False
+    workers: int = 1
+    progress: Progress | None = None
+    counting: Counting | None = None
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """The best clustering that was found, and a bound that holds for all."""
+
+    labels: Ints
+    centers: Floats
+    sse: float
+    sse_lower_bound: float
+    denoised: Floats
+    optimal: bool
+    """Whether the proof closed: `suboptimality` is within the tolerance."""
+    interrupted: bool
+    converged: bool
+    """Whether the plain SDP met the tolerance, or else whether every subset was bounded."""
+    iterations: int
+    subsets: int = 1
+    start_sse: float | None = None
+    # These three are of the plain SDP on all the points, which subsets never solve.
+    tight: bool = False
+    trace_dx_lower: float = nan
+    trace_dx_upper: float = nan
+
+    @property
+    def sizes(self) -> Ints:
+        return np.bincount(self.labels, minlength=len(self.centers))
+
+    @property
+    def suboptimality(self) -> float:
+        """The largest fraction of `sse` that any other clustering could save."""
+        return relative_gap(self.sse_lower_bound, self.sse)
+
+    def sorted(self) -> Self:
+        """The clusters numbered by their centres, so that the order of the rows does not matter."""
+        order = np.lexsort(self.centers.T[::-1])
+        return replace(self, labels=np.argsort(order)[self.labels], centers=self.centers[order])
+
+
+def find_clusters(
+    points: ArrayLike,
+    k: int,
+    effort: Effort,
+    *,
+    weights: ArrayLike | None = None,
+    start: ArrayLike | None = None,
+    seed: Seed = 0,
+) -> Clustering:
+    """Cluster the rows of `points`, never worse than the labels in `start`, and bound the gap."""
+    P = as_points(points)
+    w = as_weights(weights, len(P))
+    check_k(P, k, w)
+    check_stopping(effort.tol, effort.max_iter)
+    labels = None if start is None else as_labels(start, len(P), k)
+    rng = np.random.default_rng(seed)
+    if effort.whole or len(P) <= MOST_WHOLE:
+        found = _whole(P, w, k, labels, effort, rng)
+    elif count_distinct(P, MOST_WHOLE + 1) <= MOST_WHOLE:
+        found = _merged(P, w, k, labels, effort, rng)
+    else:
+        found = _by_subsets(best_partition(P, k, rng, w, labels), effort, rng)
+    start_sse = None if labels is None else Partition.of(P, labels, k, w).sse
+    return replace(found, start_sse=start_sse).sorted()
+
+
+def _whole(
+    P: Floats, w: Floats, k: int, start: Ints | None, effort: Effort, rng: np.random.Generator
+) -> Clustering:
+    found = prove_clustering(
+        P,
+        k,
+        weights=w,
+        start=start,
+        seed=rng,
+        tol=effort.tol,
+        cuts=effort.cuts,
+        max_iter=effort.max_iter,
+        progress=effort.progress,
+    )
+    return Clustering(
+        labels=found.labels,
+        centers=found.centers,
+        sse=found.sse,
+        sse_lower_bound=found.sse_lower_bound,
+        denoised=found.sdp.denoised,
+        optimal=found.optimal,
+        interrupted=found.interrupted,
+        converged=found.sdp.converged,
+        iterations=found.sdp.iterations,
+        tight=found.sdp.tight,
+        trace_dx_lower=found.sdp.trace_dx_lower,
+        trace_dx_upper=found.sdp.trace_dx_upper,
+    )
+
+
+def _merged(
+    P: Floats, w: Floats, k: int, start: Ints | None, effort: Effort, rng: np.random.Generator
+) -> Clustering:
+    """One SDP, in which repeated points are one point of their summed weight."""
+    distinct, first, which = np.unique(P + 0.0, axis=0, return_index=True, return_inverse=True)
+    which = which.ravel()
+    if start is not None:  # a local optimum keeps repeated points together
+        start = best_partition(P, k, rng, w, start).labels[first]
+    found = _whole(distinct, np.bincount(which, w), k, start, effort, rng)
+    return replace(found, labels=found.labels[which], denoised=found.denoised[which])
+
+
+def _by_subsets(best: Partition, effort: Effort, rng: np.random.Generator) -> Clustering:
+    kept = weighty(best.points, best.weights, best.k)
+    bound = sum_bounds(
+        Partition.of(best.points[kept], best.labels[kept], best.k, best.weights[kept]),
+        rng,
+        tol=effort.tol,
+        cuts=effort.cuts,
+        max_iter=effort.max_iter,
+        workers=effort.workers,
+        counting=effort.counting,
+    )
+    denoised = best.centroids[best.labels]
+    denoised[kept] = bound.denoised
+    is_done = 0 < bound.done == bound.subsets
+    return Clustering(
+        labels=best.labels,
+        centers=best.centroids,
+        sse=best.sse,
+        sse_lower_bound=bound.lower,
+        denoised=denoised,
+        optimal=relative_gap(bound.lower, best.sse) <= effort.tol,
+        interrupted=not is_done,
+        converged=is_done,
+        iterations=bound.steps,
+        subsets=bound.subsets,
+    )
