@@ -25,7 +25,9 @@ from phasediag.errors import InputError
     help="The kind of file.",
 )
 def paper(output: Path, suffix: str) -> None:
-    """Draw Figs. 1–8 of Buhot & Gordon (1998), as fig1.png … fig8.png.
+    """Draw the eight figures of Buhot & Gordon (1998).
+
+    They are computed afresh, and written as fig1.png … fig8.png.
 
     \b
     Example:

@@ -1,19 +1,12 @@
 """Names and values, set as a paper would set them."""
 
 import re
-from collections.abc import Mapping
 
 from phasediag.plot.style import literal
+from phasediag.sweep.presentation import Look, Word
 
-_SYMBOLS = {
-    "rho": r"$\rho$",
-    "sigma": r"$\sigma$",
-    "alpha": r"$\alpha$",
-    "n": "$N$",
-    "design_r": r"$R_\mathrm{opt}$",
-}
-_GREEK = {"α": r"\alpha", "ρ": r"\rho", "σ": r"\sigma", "γ": r"\gamma"}
-_SYMBOL = re.compile(r"([αρσγ]|\b[NRV](?![A-Za-z]))(?:_(\w+))?")
+# A Greek letter or a lone capital, with any index. A backslash before it would undo the dollar.
+_SYMBOL = re.compile(r"(?<!\\)([α-ω]|\b[NRV](?![^\W_]))(?:_([A-Za-z0-9]+))?")
 
 
 def typeset(text: str) -> str:
@@ -21,24 +14,27 @@ def typeset(text: str) -> str:
 
     def symbol(match: re.Match[str]) -> str:
         letter, index = match.groups()
-        return f"${_GREEK.get(letter, letter)}" + (rf"_\mathrm{{{index}}}$" if index else "$")
+        return rf"${letter}_\mathrm{{{index}}}$" if index else f"${letter}$"
 
-    return _SYMBOLS.get(text) or _SYMBOL.sub(symbol, literal(text))
+    return _SYMBOL.sub(symbol, literal(text))
 
 
-def setting(name: str, value: object) -> str:
-    """One parameter's value. A word speaks for itself."""
+def word(look: Look, value: str, brief: bool = False) -> str:
+    """What one value of a flag, or of a parameter that takes words, is called."""
+    declared = look.words.get(value, Word())
+    return (brief and declared.brief) or declared.label or value
+
+
+def number(value: float) -> str:
+    """Whole numbers in full, and others to six digits."""
+    whole = float(value).is_integer() and abs(value) < 1e9
+    return (f"{value:.0f}" if whole else f"{value:.6g}").replace("-", "−")
+
+
+def setting(name: str, look: Look, value: object) -> str:
+    """One parameter's value, in plain text. A word speaks for itself."""
     if isinstance(value, str):
-        return literal(value)
+        return f"{name} = {value}" if value in ("false", "true") else word(look, value)
     if not isinstance(value, int | float):
-        return f"given {literal(name)}"
-    return f"{_SYMBOLS.get(name, literal(name))} = {value:.6g}".replace(" -", " −")
-
-
-def settings(values: Mapping[str, object]) -> str:
-    return ", ".join(setting(name, value) for name, value in values.items())
-
-
-def is_overlap(name: str) -> bool:
-    """Whether an output is an R, which may jump and is never drawn on a logarithmic scale."""
-    return name.startswith(("r_", "overlap"))
+        return f"given {name}"
+    return f"{look.symbol or name} = {number(value)}"

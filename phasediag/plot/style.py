@@ -1,14 +1,17 @@
-"""The look that every figure shares, and saving."""
+"""The look that every figure shares, what a user may change of it, and saving."""
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+import matplotlib.style
 from matplotlib.artist import Artist
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 
 from phasediag.errors import InputError, require_folder, write_file
@@ -20,33 +23,107 @@ COLOURS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, YELLOW)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 DASHES: tuple[Any, ...] = ("-", (0, (4, 2)), (0, (6, 1.5, 1, 1.5)), (0, (1.2, 1.2)))
 FORMATS = ("png", "pdf", "svg")
+MIN_INCHES, MAX_INCHES = 1, 30
 
-_STYLE: Any = {
+_STYLE = {
     "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
     "font.family": "STIXGeneral",  # ships with matplotlib, and has the Greek letters
     "mathtext.fontset": "stix",
     "font.size": 11,
-    "axes.titlesize": 11,
-    "axes.formatter.min_exponent": 3,
-    "legend.fontsize": 9.5,
+    "axes.titlesize": "medium",
+    "legend.fontsize": "small",
     "legend.frameon": False,
     "lines.linewidth": 1.4,
     "lines.markersize": 4.5,
     "xtick.direction": "in",
     "ytick.direction": "in",
+    "xtick.major.pad": 7,  # clear of the lowest label of the other axis
+    "xtick.minor.pad": 7,
     "xtick.top": True,
     "ytick.right": True,
     "savefig.dpi": 300,
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
     "svg.hashsalt": "phasediag",
 }
+_KEPT = {"savefig.bbox": "standard", "text.parse_math": True}  # the size and the symbols need them
+
+Pair = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Page:
+    """What a user asks of a figure. None leaves the choice to the figure."""
+
+    size: Pair | None = None
+    xlim: Pair | None = None
+    ylim: Pair | None = None
+    title: str | None = None
+    style: str | Path | None = None
+    marks: bool = True
+
+    def __post_init__(self) -> None:
+        if self.size and not all(MIN_INCHES <= side <= MAX_INCHES for side in self.size):
+            raise InputError(
+                f"the size is in inches, from {MIN_INCHES} to {MAX_INCHES} a side. "
+                "One column of a journal is about 3.375x2.8."
+            )
+        for name, limits in (("xlim", self.xlim), ("ylim", self.ylim)):
+            if limits and not 0 < abs(limits[1] - limits[0]) < float("inf"):
+                raise InputError(f"{name} needs two different finite numbers, as in 0,1.5.")
+
+
+DEFAULT_PAGE = Page()
+
+
+class Sheet(Figure):
+    """A figure that keeps its style whenever it is drawn, whatever a matplotlibrc says."""
+
+    page: Page
+    settings: dict[str, Any]
+
+    def styled(self) -> AbstractContextManager[None]:
+        return _using(self.settings)
+
+    def draw(self, renderer: RendererBase) -> None:
+        with self.styled():
+            super().draw(renderer)
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with self.styled():
+            super().savefig(*arguments, **options)
 
 
 @contextmanager
-def styled_figure(width: float = 5.2, height: float = 4.0) -> Iterator[Figure]:
-    """A figure to draw on inside the block. It needs no display."""
-    with mpl.rc_context(_STYLE):
-        yield Figure(figsize=(width, height), layout="constrained")
+def styled_figure(
+    width: float = 5.2, height: float = 4.0, page: Page = DEFAULT_PAGE
+) -> Iterator[Sheet]:
+    """A figure to draw on inside the block, of the page's size if it has one."""
+    own = {} if page.style is None else _read_style(page.style)
+    settings = _STYLE | own | _KEPT
+    with _using(settings):
+        figure = Sheet(figsize=page.size or (width, height), dpi=100, layout="constrained")
+        figure.page, figure.settings = page, settings
+        yield figure
+
+
+def _using(settings: dict[str, Any]) -> AbstractContextManager[None]:
+    return mpl.style.context(settings, after_reset=True)
+
+
+def _read_style(style: str | Path) -> dict[Any, Any]:
+    """The settings in a file, or in one of matplotlib's own styles."""
+    if style in mpl.style.library:
+        return dict(mpl.style.library[str(style)])
+    try:
+        read = mpl.rc_params_from_file(Path(style), fail_on_error=True, use_default_template=False)
+    except OSError as error:
+        remedy = "Give a .mplstyle file, or the name of a style of matplotlib's."
+        raise InputError(f"{style}: {error.strerror}. {remedy}") from None
+    except ValueError as error:
+        raise InputError(f"{style} is not a matplotlib style: {error}") from None
+    if read.get("text.usetex"):
+        raise InputError(f"{style}: the labels are not written for LaTeX. Delete `text.usetex`.")
+    return dict(read)
 
 
 def check_figure_path(path: Path) -> None:
@@ -61,8 +138,7 @@ def save_figure(figure: Figure, path: str | Path) -> None:
     path = Path(path)
     check_figure_path(path)
     drawn = BytesIO()
-    with mpl.rc_context(_STYLE):
-        figure.savefig(drawn, format=path.suffix.lower().lstrip("."))
+    figure.savefig(drawn, format=path.suffix.lower().lstrip("."))
     write_file(path, drawn.getvalue())
 
 

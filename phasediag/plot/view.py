@@ -1,40 +1,25 @@
 """The part of a result that one figure shows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import prod
-from typing import Any, NamedTuple
+from math import ceil, prod
+from typing import Any
 
 import numpy as np
 
-from phasediag.arrays import Array, Floats, Ints
-from phasediag.errors import InputError, unknown
-from phasediag.plot.labels import settings, typeset
-from phasediag.sweep.config.names import canonical
-from phasediag.sweep.layout import DONE, FAILED, NOT_RUN
+from phasediag.arrays import Array, Bools, Floats, Ints
+from phasediag.plot.axis import Axis, grows_geometrically
+from phasediag.plot.shown import Shown, parse_shown
+from phasediag.plot.style import PURPLE, VERMILION, Pair
+from phasediag.sweep.layout import DONE, FAILED
+from phasediag.sweep.presentation import Presentation, Role, Word
 from phasediag.sweep.results import Result
+from phasediag.sweep.selection import held_values
 
+ALL_FAILED, NONE_RUN = -2, -1  # in place of a flag, where no trial is done
+MISSING = {ALL_FAILED: Word("failed", VERMILION), NONE_RUN: Word("not run", PURPLE)}
 _MAX_ALONG, _MAX_IN_ALL = 20_000, 2_500_000  # points that are read: more than a figure resolves
-
-
-class Axis(NamedTuple):
-    name: str
-    values: Array
-    label: str
-    log: bool = False
-
-    @property
-    def is_numeric(self) -> bool:
-        return self.values.dtype.kind in "fi"
-
-    @property
-    def positions(self) -> Array:
-        """Where the values are drawn. Words stand one apart, in the order of their first use."""
-        if self.is_numeric:
-            return self.values
-        words = list(dict.fromkeys(self.values))
-        return np.array([words.index(word) for word in self.values])
 
 
 @dataclass(frozen=True)
@@ -42,142 +27,162 @@ class View:
     """A result with some axes held at one value, and the long ones thinned."""
 
     result: Result
+    presentation: Presentation
     index: dict[str, int | slice]
     held: dict[str, Any]
+    """The value of every parameter that does not vary."""
     rows: Ints | None = None
     """With `points:`, those that are shown."""
+    shown: tuple[Shown, ...] = ()
+    own: dict[str, Any] = field(default_factory=dict)
+    """What tells it from the other views in its figure."""
 
     @cached_property
     def axes(self) -> list[Axis]:
         """What still varies, apart from the trial. With `points:`, they share one dimension."""
         if self.rows is not None:
             columns = {name: x[self.rows] for name, x in self.result.coordinates.items()}
-            return [self._axis(name, x) for name, x in columns.items() if name not in self.held]
-        free = {name: at for name, at in self.index.items() if isinstance(at, slice)}
-        return [self._axis(n, self.result.axes[n][at]) for n, at in free.items() if n != "trial"]
+            return [self._axis(name, x, x) for name, x in columns.items() if name not in self.held]
+        free = {n: at for n, at in self._thinned.items() if isinstance(at, slice) and n != "trial"}
+        return [
+            self._axis(n, self.result.axes[n][at], self.result.axes[n]) for n, at in free.items()
+        ]
 
-    def _axis(self, name: str, values: Array) -> Axis:
-        axis = Axis(name, values, typeset(self.result.long_names[name]))
-        if not axis.is_numeric or values.size < 3 or values.min() <= 0:
-            return axis
-        steps = np.diff(np.log(np.sort(values)))
-        geometric = steps.max() < 1.5 * steps.min() and values.max() >= 8 * values.min()
+    def _axis(self, name: str, values: Array, whole: Array) -> Axis:
         given = self.result.config.get("grid", {}).get(name)
-        return axis._replace(
-            log=given.get("scale") == "log" if isinstance(given, dict) else geometric
-        )
+        if isinstance(given, dict):
+            log = given.get("scale") == "log" and whole.min() > 0
+        else:
+            log = grows_geometrically(whole)
+        return Axis(name, values, self.result.long_names[name], self.presentation.look(name), log)
 
-    def at(self, axis: Axis, place: int) -> "View":
-        """The view with one more axis held."""
-        step = getattr(self.index[axis.name], "step", 1) or 1
-        held = self.held | {axis.name: axis.values[place].item()}
-        return replace(self, index=self.index | {axis.name: place * step}, held=held)
+    def axis(self, name: str) -> Axis:
+        return next(axis for axis in self.axes if axis.name == name)
+
+    @property
+    def trials(self) -> int:
+        return self.result.axes["trial"].size if isinstance(self.index.get("trial"), slice) else 1
+
+    @cached_property
+    def _thinned(self) -> dict[str, int | slice]:
+        free = {n: at for n, at in self.index.items() if isinstance(at, slice)}
+        sizes = {n: self.result.axes[n][free[n]].size for n in free.keys() - {"trial", "point"}}
+        steps = {name: ceil(sizes[name] / _MAX_ALONG) for name in sorted(sizes)}
+        while self.trials * prod(sizes[n] / steps[n] for n in steps) > _MAX_IN_ALL:
+            longest = max(steps, key=lambda n: sizes[n] / steps[n], default=None)
+            if longest is None or sizes[longest] / steps[longest] < 100:
+                break
+            steps[longest] += 1
+        return self.index | {n: slice(free[n].start, free[n].stop, steps[n]) for n in steps}
+
+    def at(self, name: str, value: Any) -> "View":
+        """The view with one more axis held, as a panel has it."""
+        index = self.index | {name: int(np.argmax(self.result.axes[name] == value))}
+        one = {name: value}
+        return replace(self, index=index, held=self.held | one, own=self.own | one)
+
+    def within(self, name: str, limits: Pair | None) -> "View":
+        """The view without what lies beyond the limits of an axis, but for a point on each side."""
+        if limits is None or self.rows is not None or not self.axis(name).is_numeric:
+            return self
+        order = np.argsort(values := self.result.axes[name])
+        first, last = np.searchsorted(values[order], sorted(limits))
+        first = min(max(first - 1, 0), values.size - 2)
+        kept = order[first : max(last + 1, first + 2)]
+        return replace(self, index=self.index | {name: slice(kept.min(), kept.max() + 1)})
+
+    def parse(self, text: str) -> Shown:
+        """An output of this result, or a condition on one."""
+        fractions = self.trials > 1 and bool(self.axes)
+        return parse_shown(text, self.result.outputs, self.presentation, fractions)
 
     def read(self, name: str) -> Array:
         """An output over the axes and, last, the trials."""
-        values = self.result.read(name, tuple(self.index.values()))
-        values = values if isinstance(self.index.get("trial"), slice) else values[..., None]
-        return values if self.rows is None else values[self.rows]
+        values = self.result.read(name, tuple(self._thinned.values()))
+        free = [name for name, at in self.index.items() if isinstance(at, slice)]
+        values = (
+            np.moveaxis(values, free.index("trial"), -1) if self.trials > 1 else values[..., None]
+        )
+        if self.rows is None:
+            return values
+        return values[self.rows] if self.axes else values[self.rows[0]]
+
+    def values(self, shown: Shown) -> Array:
+        values = self.read(shown.output)
+        if shown.test:
+            return shown.test(values).astype(np.int8)
+        return self.flag_codes(shown)[values] if shown.flags else values
+
+    def flag_codes(self, shown: Shown) -> Ints:
+        """The place of each of the result's flags among the figure's, and last ALL_FAILED."""
+        places = [shown.flags.index(flag) for flag in self.result.outputs[shown.output].flags]
+        return np.array([*places, ALL_FAILED], np.int8 if len(shown.flags) < 128 else np.int32)
 
     @cached_property
     def status(self) -> Array:
         return self.read("status")
 
-    def mean(self, name: str) -> tuple[Floats, Floats]:
+    def mean(self, shown: Shown) -> tuple[Floats, Floats]:
         """The mean over the trials that are done, and its standard error."""
-        values, done = self.read(name).astype(float, copy=False), self.status == DONE
-        if values.shape[-1] == 1:
+        values, done = self.values(shown).astype(float, copy=False), self.status == DONE
+        if self.trials == 1:
             return np.where(done, values, np.nan)[..., 0], np.broadcast_to(np.nan, done.shape[:-1])
         count = done.sum(axis=-1)
-        with np.errstate(invalid="ignore", divide="ignore"):
+        with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
             mean = values.sum(axis=-1, where=done) / count
             squares = np.square(values - mean[..., None]).sum(axis=-1, where=done)
             return mean, np.sqrt(squares / (count * (count - 1)))
 
-    def commonest(self, name: str) -> Array:
-        """The most frequent flag over the trials, or -1 where none is done."""
-        values = self.read(name)
-        if values.shape[-1] == 1:
-            return values[..., 0]
-        flags = range(len(self.result.outputs[name].flags))
-        counts = np.array([(values == flag).sum(axis=-1) for flag in flags])
-        return np.where(counts.any(axis=0), counts.argmax(axis=0), -1)
+    def commonest(self, shown: Shown) -> Array:
+        """The most frequent flag over the trials that are done, or why there is none."""
+        values, done = self.values(shown), self.status == DONE
+        if self.trials == 1:
+            return self.with_missing(values[..., 0])
+        counts = [((values == flag) & done).sum(axis=-1) for flag in range(len(shown.flags))]
+        return self.with_missing(np.argmax(counts, axis=0))
 
-    def unconverged(self) -> Array:
+    def with_missing(self, flags: Array | int) -> Array:
+        """The flags, with ALL_FAILED or NONE_RUN where no trial is done."""
+        failed = (self.status == FAILED).any(axis=-1)
+        lacking = np.where(failed, np.int8(ALL_FAILED), np.int8(NONE_RUN))
+        return np.where((self.status == DONE).any(axis=-1), flags, lacking)
+
+    def _output(self, role: Role) -> str | None:
+        return next(
+            (n for n in self.result.outputs if self.presentation.look(n).role == role), None
+        )
+
+    @cached_property
+    def unconverged(self) -> Ints:
         """How many trials at each point say that they did not converge."""
-        if "converged" not in self.result.outputs:
-            return np.zeros(self.status.shape[:-1], dtype=int)
-        return (self.read("converged") == 0).sum(axis=-1)
+        name = self._output("convergence")
+        return (
+            (self.read(name) == 0).sum(axis=-1) if name else np.zeros(self.status.shape[:-1], int)
+        )
 
-    def label(self, name: str) -> str:
-        return typeset(self.result.long_names[name])
-
-    def title(self) -> str:
-        """The parameters that are held, and what is amiss with the points."""
-        trials = self.status.shape[-1]
-        first = [settings(self.held), f"{trials} trials" if trials > 1 else ""]
-        amiss = {
-            "not run": np.count_nonzero(self.status == NOT_RUN),
-            "failed": np.count_nonzero(self.status == FAILED),
-            "did not converge (included)": self.unconverged().sum(),
-        }
-        second = [
-            f"{count:,} of {self.status.size:,} {what}" for what, count in amiss.items() if count
-        ]
-        return "\n".join(filter(None, (", ".join(filter(None, line)) for line in (first, second))))
+    @cached_property
+    def unstable(self) -> Bools:
+        if (name := self._output("stability")) is None:
+            return np.zeros(self.status.shape[:-1], bool)
+        return self.mean(self.parse(name))[0].round(5) > 1  # 1 itself is marginal
 
 
-def select(result: Result, at: Mapping[str, object]) -> View:
+def select(result: Result, presentation: Presentation, at: Mapping[str, object]) -> View:
     """The view in which each axis of `at` is held at its value."""
-    at = {canonical(name): value for name, value in at.items()}
-    labels = result.axes | result.coordinates
-    for name in at.keys() - labels.keys():
-        if name not in result.fixed:
-            raise unknown("axis", name, labels)
-        _matches(name, np.array([result.fixed[name]]), at.pop(name))
+    wanted = held_values(result, at)
     held = dict(result.fixed)
-    index: dict[str, int | slice] = {}
+    index: dict[str, int | slice] = dict.fromkeys(result.axes, slice(None))
     for name, values in result.axes.items():
-        if name != "point" and (name in at or values.size == 1):
-            index[name] = place = int(_matches(name, values, at.get(name, values[0])).argmax())
-            if name in at or name != "trial":
+        if name in wanted or (values.size == 1 and name != "point"):
+            index[name] = place = int(np.argmax(values == wanted.get(name, values[0])))
+            if name in wanted or name != "trial":
                 held[name] = values[place].item()
-        else:
-            index[name] = slice(None)
     if "point" not in index:
-        return View(result, _thinned(result, index), held)
+        return View(result, presentation, index, held)
 
     keep = np.ones(result.axes["point"].size, dtype=bool)
-    for name in at.keys() - {"trial"}:
-        keep &= _matches(name, labels[name], at[name])
-    if not keep.any():
-        raise InputError(f"no point has all of {settings(at)}. `phasediag show --csv` lists them.")
+    for name in wanted.keys() - {"trial"}:
+        keep &= result[name] == wanted[name]
     columns = {name: values[keep] for name, values in result.coordinates.items()}
     held |= {name: x[0].item() for name, x in columns.items() if (x == x[0]).all()}
-    return View(result, index, held, np.flatnonzero(keep))
-
-
-def _matches(name: str, values: Array, wanted: Any) -> Array:
-    if values.dtype.kind not in "fi":
-        if canonical(str(wanted)) not in values:
-            raise unknown(name, wanted, dict.fromkeys(values.tolist()))
-        return values == canonical(str(wanted))
-    try:
-        distance = np.abs(values - float(wanted))
-    except ValueError:
-        raise InputError(f"{name} = '{wanted}' is not a number. Write it as in 0.5.") from None
-    nearest = values[distance.argmin()]
-    if not distance.min() <= 1e-6 * abs(nearest):
-        raise InputError(
-            f"the result has no {name} = {wanted}. The nearest value is {nearest:.7g}."
-        )
-    return values == nearest
-
-
-def _thinned(result: Result, index: dict[str, int | slice]) -> dict[str, int | slice]:
-    sizes = {name: result.axes[name].size for name, at in index.items() if isinstance(at, slice)}
-    trials = sizes.pop("trial", 1)
-    steps = {name: -(-size // _MAX_ALONG) for name, size in sizes.items()}
-    while sizes and trials * prod(sizes[name] / steps[name] for name in sizes) > _MAX_IN_ALL:
-        steps[max(sizes, key=lambda name: sizes[name] / steps[name])] += 1
-    return index | {name: slice(None, None, step) for name, step in steps.items()}
+    return View(result, presentation, index | {"point": slice(None)}, held, np.flatnonzero(keep))

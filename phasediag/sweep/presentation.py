@@ -23,6 +23,8 @@ class Word:
 
     label: str = ""
     colour: str = ""
+    brief: str = ""
+    """A shorter label, to write inside a region or where room is short."""
 
 
 @dataclass(frozen=True)

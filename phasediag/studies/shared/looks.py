@@ -7,9 +7,8 @@ from phasediag.sweep.presentation import Look, Presentation, Word
 from phasediag.sweep.study import Options, Study
 
 PATTERNS, OVERLAP = "patterns per dimension α", "overlap R"
-_THRESHOLD = Look(quantity=PATTERNS)
 _OVERLAP = Look(quantity=OVERLAP, order_parameter=True)
-_SEPARATION = Look(quantity="cluster separation ρ")
+SEPARATION = "cluster separation ρ"
 _PLANE = ("sigma", "rho")  # as Fig. 6 has them
 
 _GREEK = {"beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ε", "theta": "θ", "kappa": "κ"}
@@ -26,14 +25,16 @@ PHASES = Presentation(
     looks={
         "phase": Look(
             words={
-                "variance": Word("S: variance learning, from α_c", "#eef4fb"),
-                "continuous": Word("continuous learning, from α_c", "#ffffff"),
-                "first_order_above": Word("onset at α_c, then a jump at α_1 > α_c", "#6e6e6e"),
-                "first_order_below": Word("a jump first, at α_1 < α_c", "#c9c9c9"),
+                "variance": Word("S: variance learning, from α_c", "#eef4fb", "S"),
+                "continuous": Word("continuous learning, from α_c", "#ffffff", "continuous"),
+                "first_order_above": Word(
+                    "onset at α_c, then a jump at α_1 > α_c", "#6e6e6e", "onset, then jump"
+                ),
+                "first_order_below": Word("a jump first, at α_1 < α_c", "#c9c9c9", "jump first"),
                 "unlearnable": Word("nothing to learn", "#000000"),
             }
         ),
-        **dict.fromkeys(("alpha_c", "alpha_1", "alpha_g", "alpha_2"), _THRESHOLD),
+        **{f"alpha_{index.lower()}": Look(f"α_{index}", PATTERNS) for index in "c1G2"},
         **dict.fromkeys(("r_1", "r_g"), _OVERLAP),
     },
 )
@@ -51,15 +52,17 @@ CURVES = Presentation(
     },
 )
 
-_LINES = (
-    "variance",
-    *(
-        f"{line}_{side}"
-        for side in ("lower", "upper")
-        for line in ("critical", "alpha_1_is_alpha_c", "alpha_g_is_alpha_c")
-    ),
-)
-BOUNDARIES = Presentation("boundaries", outputs=_LINES, looks=dict.fromkeys(_LINES, _SEPARATION))
+_PAIRS = {
+    "critical": "loop born",
+    "alpha_1_is_alpha_c": "α_1 = α_c",
+    "alpha_g_is_alpha_c": "α_G = α_c",
+}
+_LINES = {"variance": Look("end of S", SEPARATION)} | {
+    f"{name}_{side}": Look(f"{symbol}, {side}", SEPARATION)
+    for side in ("lower", "upper")
+    for name, symbol in _PAIRS.items()
+}
+BOUNDARIES = Presentation(figure="boundaries", outputs=tuple(_LINES), looks=_LINES)
 
 POTENTIAL = Presentation(
     plane=_PLANE,

@@ -1,0 +1,157 @@
+"""The title and the legend, and making every text fit a figure of a given size."""
+
+import re
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
+from math import ceil
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
+
+from phasediag.errors import InputError
+from phasediag.plot.axis import settle_ticks
+from phasediag.plot.labels import typeset
+from phasediag.plot.style import Sheet
+
+_SPACING = {"handlelength": 1.8, "handletextpad": 0.5, "columnspacing": 1.1, "labelspacing": 0.3}
+_MARGIN = 0.15  # inches of a figure's width that no text may take
+_LEAST_AXES = 0.7  # inches along each side
+_LEGEND_SHARE = 0.17  # of a figure's height: past it, the legend takes the brief labels
+_LETTER = r"\\\$|\$.*?\$|\S"  # mathematics is never broken
+_WORD = f"(?:{_LETTER})+"
+
+
+def add_captions(
+    figure: Sheet,
+    handles: Sequence[Artist],
+    title: str = "",
+    brief: Mapping[str, str] | None = None,
+) -> None:
+    """Finish a figure, with the title above the axes and the legend below, where they hide nothing.
+
+    Labels and title are plain text. `brief` has shorter labels, for a figure that lacks room.
+    """
+    FigureCanvasAgg(figure)  # to measure text
+    title = title if figure.page.title is None else figure.page.title
+    added = 0.0
+    if title:
+        heading = figure.suptitle(typeset(title), fontsize="medium")
+        _wrap(heading, (figure.get_figwidth() - _MARGIN) * figure.dpi)
+        added += heading.get_window_extent().height * (1 - 1 / len(heading.get_text().split("\n")))
+    if handles:
+        labelled = {str(handle.get_label()): handle for handle in handles}
+        legend = _legend(figure, list(labelled.values()), list(labelled))
+        crowded = legend.get_window_extent().height > _LEGEND_SHARE * figure.bbox.height
+        if brief and crowded:
+            legend.remove()
+            legend = _legend(figure, list(labelled.values()), [brief.get(x, x) for x in labelled])
+        added += legend.get_window_extent().height
+    if figure.page.size is None:
+        figure.set_figheight(figure.get_figheight() + round(added / figure.dpi, 1))
+    _fit(figure)
+
+
+def _legend(figure: Sheet, handles: list[Artist], labels: list[str]) -> Artist:
+    """A legend of as few rows as the figure's width allows."""
+    texts = [Text(text=typeset(x), size=mpl.rcParams["legend.fontsize"]) for x in labels]
+    em = texts[0].get_fontproperties().get_size_in_points() * figure.dpi / 72
+    key, gap = (
+        (_SPACING["handlelength"] + _SPACING["handletextpad"]) * em,
+        _SPACING["columnspacing"],
+    )
+    room = (figure.get_figwidth() - _MARGIN) * figure.dpi
+    for text in texts:
+        text.set_figure(figure)
+        _wrap(text, room - key)
+    widths = [key + text.get_window_extent().width for text in texts]
+
+    def width(columns: int) -> float:
+        rows, longer = divmod(len(widths), columns)  # the first columns take the odd entries
+        starts = [column * rows + min(column, longer) for column in range(columns + 1)]
+        return sum(max(widths[a:b]) for a, b in pairwise(starts)) + (columns - 1) * gap * em
+
+    choices = (ceil(len(widths) / rows) for rows in range(1, len(widths) + 1))
+    options: dict[str, Any] = {"borderpad": 0, "borderaxespad": 0.3, **_SPACING}
+    return figure.legend(
+        handles,
+        [text.get_text() for text in texts],
+        loc="outside lower center",
+        ncols=next((columns for columns in choices if width(columns) <= room), 1),
+        **options,
+    )
+
+
+def _fit(figure: Sheet) -> None:
+    """Lay the figure out, until no label is longer than its axes and no ticks collide."""
+    for axes in figure.axes:
+        settle_ticks(axes)
+    while True:
+        _lay_out(figure)
+        changed = [_fit_axes(axes) for axes in figure.axes]
+        if not any(changed):
+            return
+
+
+def _lay_out(figure: Sheet) -> None:
+    """Place the axes as they will be drawn, or refuse a size that leaves them no room."""
+    engine = figure.get_layout_engine()
+    assert engine
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "constrained_layout not applied")
+        try:
+            engine.execute(figure)
+            fits = min(figure.axes[0].bbox.size) >= _LEAST_AXES * figure.dpi
+        except UserWarning:
+            fits = False
+    if not fits:
+        width, height = figure.get_size_inches()
+        raise InputError(
+            f"at {width:g}x{height:g} inches the text leaves no room for the plot. "
+            "Give a larger --size, or hold an axis with --at."
+        )
+
+
+def _fit_axes(axes: Axes) -> bool:
+    """Whether anything had to change."""
+    width, height = axes.bbox.size
+    changed = [_wrap(axes.xaxis.label, width), _wrap(axes.title, width)]
+    changed.append(_wrap(axes.yaxis.label, height))
+    ticks = [tick for tick in axes.get_xticklabels(which="both") if tick.get_text()]
+    boxes = sorted((tick.get_window_extent() for tick in ticks), key=lambda box: box.x0)
+    if any(a.x1 + 2 > b.x0 for a, b in pairwise(boxes)) and ticks[0].get_rotation() == 0:
+        axes.tick_params("x", which="both", labelrotation=90)
+        return True
+    return any(changed)
+
+
+def _wrap(text: Text, room: float) -> bool:
+    """Break a text into lines of at most so many pixels. Returns whether it gained any."""
+    before = text.get_text()
+
+    def fits(line: str) -> bool:
+        text.set_text(line)
+        return not line or text.get_window_extent().size[int(text.get_rotation() == 90)] <= room
+
+    lines = [line for paragraph in before.split("\n") for line in _lines(paragraph, fits)]
+    text.set(text="\n".join(lines), linespacing=1.1)
+    return text.get_text() != before
+
+
+def _lines(text: str, fits: Callable[[str], bool]) -> list[str]:
+    """Breaks come after commas if that is enough, or else between words, or else within one."""
+    if fits(text):
+        return [text]
+    for joint, pattern in ((" ", r".+?(?:,(?= )|$)"), (" ", _WORD), ("", _LETTER)):
+        pieces = [piece.strip() for piece in re.findall(pattern, text)]
+        if len(pieces) > 1:
+            lines = _lines(pieces[0], fits)
+            for piece in pieces[1:]:
+                longer = lines[-1] + joint + piece
+                lines[-1:] = [longer] if fits(longer) else [lines[-1], *_lines(piece, fits)]
+            return lines
+    return [text]

@@ -1,0 +1,1 @@
+"""One output over two parameters."""

@@ -1,0 +1,82 @@
+"""Flags as coloured regions, which are vector shapes."""
+
+from collections.abc import Mapping
+from colorsys import hls_to_rgb
+
+import numpy as np
+from contourpy import contour_generator
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path
+
+from phasediag.arrays import Array, Bools, Floats
+from phasediag.plot.labels import word
+from phasediag.plot.shown import BOOLEAN, Shown
+from phasediag.plot.style import BLUE, GREEN, ORANGE, SKY, YELLOW
+from phasediag.plot.view import MISSING
+from phasediag.sweep.presentation import Word
+
+_COLOURS = (BLUE, GREEN, ORANGE, SKY, YELLOW, "#999999")  # the palette's others mark the missing
+_GOLDEN_TURN = 0.381966  # hues this far apart never repeat
+_MOST_STEPS = 40_000  # past so many borders between cells, a map is noise, and lighter as an image
+
+Words = dict[int, Word]
+"""The label and the colour of each flag, and of the points that have none."""
+
+
+def flag_words(shown: Shown) -> Words:
+    words = {}
+    for code, flag in enumerate(shown.flags):
+        label = word(shown.look, flag)
+        if label in BOOLEAN:
+            label = shown.label if label == "true" else f"not {shown.label}"
+        declared = shown.look.words.get(flag, Word())
+        words[code] = Word(label, declared.colour or _colour(code), declared.brief or label)
+    return words | MISSING
+
+
+def _colour(code: int) -> str:
+    if code < len(_COLOURS):
+        return _COLOURS[code]
+    return to_hex(hls_to_rgb(code * _GOLDEN_TURN % 1, (0.82, 0.3, 0.65)[code % 3], 0.55))
+
+
+def swatch(region: Word) -> Patch:
+    return Patch(facecolor=region.colour, edgecolor="black", linewidth=0.5, label=region.label)
+
+
+def fill_regions(axes: Axes, paths: Mapping[int, Path], words: Words, outline: bool = True) -> None:
+    """Paint each flag's shape, in the order given."""
+    for code, path in paths.items():
+        colour = words[code].colour
+        # With no outline, an edge of its own colour closes the seam between two regions.
+        patch = PathPatch(path, fc=colour, ec="black" if outline else colour, lw=0.5, snap=False)
+        patch.set(joinstyle="round", in_layout=False)
+        axes.add_artist(patch)
+
+
+def cell_paths(flags: Array, x_edges: Floats, y_edges: Floats) -> dict[int, Path] | None:
+    """Shapes to paint in order, from flags shaped (up, across). None if they are noise."""
+    steps = np.count_nonzero(flags[1:] != flags[:-1]) + np.count_nonzero(np.diff(flags))
+    if steps > _MOST_STEPS:
+        return None
+    present = np.union1d(flags[:, 0], flags[:, 1:][np.diff(flags) != 0])
+    paths = {code: _outline(flags == code, x_edges, y_edges) for code in present.tolist()}
+    # The longest outline need not be stored: that flag is the ground, and the others cover it.
+    ground = max(paths, key=lambda code: len(paths[code]))
+    del paths[ground]
+    return {ground: _outline(np.ones((1, 1), bool), x_edges[[0, -1]], y_edges[[0, -1]])} | paths
+
+
+def _outline(inside: Bools, x_edges: Floats, y_edges: Floats) -> Path:
+    loops = []
+    for contour in contour_generator(z=np.pad(inside, 1)).lines(0.5):
+        # A contour passes between cells. Each of its segments cuts one corner, which is put back.
+        contour = np.asarray(contour)
+        corners = ((contour[1:] + contour[:-1]) // 2).astype(int)
+        turns = (np.roll(corners, 1, axis=0) != np.roll(corners, -1, axis=0)).all(axis=1)
+        column, row = corners[turns].T
+        loop = np.column_stack([x_edges[column], y_edges[row]])
+        loops.append(Path(np.vstack([loop, loop[:1]]), closed=True))
+    return Path.make_compound_path(*loops)

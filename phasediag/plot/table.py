@@ -1,0 +1,59 @@
+"""The numbers that a figure draws, as columns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from phasediag.arrays import Array
+from phasediag.plot.histogram import histograms
+from phasediag.plot.style import Page
+from phasediag.plot.view import View
+from phasediag.sweep.layout import DONE
+
+Columns = dict[str, Array]
+
+
+def drawn_columns(views: Sequence[View], page: Page) -> Columns:
+    """A row for each point of each view or, where no axis varies, for each bin."""
+    if views[0].axes:
+        return _stacked([_named(view, _points(view)) for view in views])
+    parts = []
+    for view, shown, edges, counts, _ in histograms(views, page):
+        bins = {"low": edges[:-1], "high": edges[1:]}
+        bins = {"value": np.array(shown.flags)} if shown.flags else bins
+        output = {"output": np.full(counts.size, shown.name)}
+        parts.append(_named(view, output | bins | {"trials": counts}))
+    return _stacked(parts)
+
+
+def _points(view: View) -> Columns:
+    values = [axis.values for axis in view.axes]
+    grid = values if view.rows is not None else np.meshgrid(*values, indexing="ij")
+    columns = {axis.name: x for axis, x in zip(view.axes, grid, strict=True)}
+    for shown in view.shown:
+        if shown.flags:
+            columns[shown.name] = np.array([*shown.flags, "", ""])[view.commonest(shown)]
+            continue
+        columns[shown.name], error = view.mean(shown)
+        if view.trials > 1:
+            columns[f"{shown.name}_error"] = error
+    if view.trials > 1:
+        columns["trials"] = (view.status == DONE).sum(axis=-1)
+    return {name: column.ravel() for name, column in columns.items()}
+
+
+def _named(view: View, columns: Columns) -> Columns:
+    """The columns, after those that tell the view from the others."""
+    rows = len(next(iter(columns.values())))
+    own = {name: x if isinstance(x, int | float) else str(x) for name, x in view.own.items()}
+    return {name.strip("<>"): np.full(rows, value) for name, value in own.items()} | columns
+
+
+def _stacked(parts: Sequence[Columns]) -> Columns:
+    """One table. Where a part lacks a column, it has NaN or no text."""
+    stacked = {}
+    for name, example in {name: x for part in parts for name, x in part.items()}.items():
+        blank = "" if example.dtype.kind == "U" else np.nan
+        blanks = [np.full(len(next(iter(part.values()))), blank) for part in parts]
+        stacked[name] = np.concatenate([p.get(name, x) for p, x in zip(parts, blanks, strict=True)])
+    return stacked

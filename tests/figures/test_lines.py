@@ -1,0 +1,147 @@
+import shutil
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.colors import to_rgb
+from numpy.testing import assert_allclose
+
+from phasediag import TwoCluster, learning_curves, open_result, plot_result, run_sweep
+from phasediag.plot.axis import grows_geometrically
+from tests.figures.reading import key, legend, plain, texts
+from tests.figures.sweeps import span
+
+ONE_LINE = {"estimator": "pca", "n": 40}
+
+
+def curves(rho, **more):
+    fixed = {"rho": rho, "sigma": 0.5}
+    config = {"study": "curves", "fixed": fixed, "grid": {"alpha": span(0, 8, 401)}}
+    return run_sweep(config | more, workers=1, quiet=True)
+
+
+def drawn_as(figure, label):
+    """The points of the lines that have the colour and the width of a legend's entry."""
+    entry = key(figure, label)
+    same = [
+        line.get_xydata()
+        for line in figure.axes[0].lines
+        if (line.get_color(), line.get_linewidth()) == (entry.get_color(), entry.get_linewidth())
+    ]
+    points = np.concatenate(same)
+    return points[np.isfinite(points[:, 1])].T
+
+
+@pytest.fixture
+def trials(saved):
+    with open_result(saved("points")) as result:
+        return result["overlap"][1, 1]
+
+
+def test_curves_lead_with_bayes_and_amp_and_show_the_metastable_branch():
+    figure = plot_result(curves(1.1))
+    assert legend(figure) == ["Bayes", "AMP", "metastable branch", "PCA"]
+    alpha, r = drawn_as(figure, "metastable branch")
+    assert_allclose(alpha[[0, -1]], [3.794709, 4.068285], atol=0.02)  # α_1 and α_G
+    assert_allclose(r, learning_curves(TwoCluster(1.1, 0.5), alpha).r_opt)
+    assert "metastable branch" not in legend(plot_result(curves(1.4)))
+
+
+def test_results_share_a_plot_and_are_named_by_what_differs():
+    figure = plot_result(curves(1.1), curves(1.4), show="r_amp")
+    assert legend(figure) == ["ρ = 1.1", "ρ = 1.4"]
+    assert plain(figure.get_suptitle()) == "two clusters, σ = 0.5"
+    alpha, r = drawn_as(figure, "ρ = 1.4")
+    assert_allclose(r, learning_curves(TwoCluster(1.4, 0.5), alpha).r_amp)
+    other = curves(0, law="perceptron", fixed={})
+    assert legend(plot_result(curves(1.1), other, show="r_amp")) == ["two clusters", "perceptron"]
+
+
+def test_lines_say_what_they_measure_and_what_is_infinite(plot):
+    figure = plot("plane", at={"sigma": 0.8}, show=["alpha_c", "alpha_g"])
+    assert figure.axes[0].get_ylabel().startswith("patterns per dimension")
+    assert "infinite" in legend(figure)
+
+
+@pytest.mark.parametrize(
+    ("values", "geometric"),
+    [
+        ([250, 500, 1000], True),
+        ([10, 1, 3], True),
+        ([1, 2, 5, 10, 20], True),
+        ([2, 3, 4], False),
+        ([1, 2, 3], False),
+        ([0, 1, 10], False),
+        ([1, 100], False),
+        ([3, 3.5, 4, 5, 6, 7], False),
+    ],
+)
+def test_which_lists_are_geometric(values, geometric):
+    assert grows_geometrically(np.array(values)) == geometric
+
+
+def test_a_geometric_list_has_a_log_axis_with_ticks_at_its_values():
+    axes = plot_result(curves(1.1, grid={"alpha": [1.5, 3, 6]})).axes[0]
+    assert axes.get_xscale() == "log"
+    assert [tick.get_text() for tick in axes.get_xticklabels(which="both")] == ["1.5", "3", "6"]
+
+
+@pytest.mark.parametrize("show", ["overlap", "overlap > 0.5"])
+def test_points_are_means_with_standard_errors(plot, trials, show):
+    values = trials if show == "overlap" else trials > 0.5
+    figure = plot("points", at=ONE_LINE, show=show)
+    bars = np.array(figure.axes[0].collections[0].get_segments())[:, :, 1]
+    error = values.std(axis=1, ddof=1) / np.sqrt(3)
+    assert_allclose(bars, values.mean(axis=1)[:, None] + np.outer(error, [-1, 1]))
+
+
+def test_each_size_has_a_darker_shade_and_joined_points(plot):
+    figure = plot("points", at={"estimator": "pca"})
+    small, large = (key(figure, f"N = {n}") for n in (20, 40))
+    assert sum(to_rgb(small.get_color())) > sum(to_rgb(large.get_color())) + 0.5
+    assert small.get_linestyle() == large.get_linestyle() == "-"
+    alpha, r = drawn_as(figure, "theory")
+    assert alpha.size > 500
+    assert_allclose(r, learning_curves(TwoCluster(1.1, 0.5), alpha).r_pca, atol=1e-9)
+
+
+def test_runs_that_did_not_converge_are_counted_and_can_be_shown(saved, tmp_path):
+    path = shutil.copy(saved("points"), tmp_path)
+    with h5py.File(path, "r+") as file:
+        file["converged"][...] = 1
+        file["converged"][1, 1, 0, :2] = 0
+    assert "2 of 36 did not converge" in " ".join(texts(plot_result(path)))
+    line = plot_result(path, show="converged", at=ONE_LINE).axes[0].lines[0]
+    assert_allclose(line.get_ydata(), [1 / 3, 1, 1])
+
+
+def test_with_every_axis_held_the_trials_make_a_histogram(plot, trials):
+    counts, edges, _ = plot("points", at=ONE_LINE | {"alpha": 4}).axes[0].patches[0].get_data()
+    assert counts.sum() == 3
+    assert_allclose(counts, np.histogram(trials[1], edges)[0])
+
+
+def test_a_table_holds_what_would_be_drawn(command, saved, trials):
+    shows = ["--show", "overlap", "--show", "overlap>0.5"]
+    command("plot", saved("points"), *shows, "--at", "estimator=pca", "-o", "means.csv")
+    table = pd.read_csv("means.csv")
+    assert list(table)[:4] == ["n", "alpha", "overlap", "overlap_error"]
+    table = table.query("n == 40")
+    assert_allclose(table["overlap"], trials.mean(axis=1))
+    assert_allclose(table["overlap_error"], trials.std(axis=1, ddof=1) / np.sqrt(3))
+    assert_allclose(table["overlap>0.5"], (trials > 0.5).mean(axis=1))
+    assert (table["trials"] == 3).all()
+
+
+def test_tables_of_maps_regions_histograms_and_several_results(command, saved):
+    command("plot", saved("uneven"), "-o", "map.csv")
+    table = pd.read_csv("map.csv")
+    assert len(table) == 300 and table.query("rho == 2 and sigma > 1").phase.eq("variance").all()
+    command("plot", saved("cut"), saved("plane"), "--at", "sigma=0.5", "-o", "cuts.csv")
+    table = pd.read_csv("cuts.csv")
+    assert table.file.value_counts().to_dict() == {"cut": 100, "plane": 201}
+    assert_allclose(table.alpha_c, (table.rho**2 - 0.75) ** -2.0)
+    held = ["--at=estimator=pca", "--at=n=20", "--at=alpha=2"]
+    command("plot", saved("points"), *held, "-o", "bins.csv")
+    assert pd.read_csv("bins.csv").trials.sum() == 3
