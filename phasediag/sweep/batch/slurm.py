@@ -15,7 +15,6 @@ from phasediag.sweep.batch import slurm_queue as queue
 from phasediag.sweep.batch.shards import MAX_SHARDS, as_ranges, shards_of
 from phasediag.sweep.batch.slurm_queue import Job, SbatchOptions
 from phasediag.sweep.grid import Sweep
-from phasediag.sweep.run.resources import check_disk
 from phasediag.sweep.run.signals import stopping_cleanly
 from phasediag.sweep.storage.output import Store
 
@@ -46,7 +45,7 @@ class Submission:
 
     @property
     def _jobs_folder(self) -> Path:
-        """The logs, and the config as it was submitted: later edits must not reach queued jobs."""
+        """The logs, and the config and code as submitted: later edits must not reach the jobs."""
         return self._output.with_name(f"{self._output.name}.slurm")
 
     @property
@@ -55,20 +54,20 @@ class Submission:
 
     @property
     def _record(self) -> Path:
-        """The ids of the arrays that were last submitted."""
-        return self._jobs_folder / "arrays.txt"
+        """The ids of the jobs that were last submitted, ending with the merge."""
+        return self._jobs_folder / "jobs.txt"
 
     def submit(self, dry_run: bool) -> Iterator[str]:
         """Queue what is missing, or only show how. Yields lines for the user."""
-        store, layout = self.store, self.sweep.layout
-        store.check(self.force)
+        store = self.store
         with closing(store.saved(self.force)) as saved:
             if saved.is_finished:
                 yield f"{store.output} is already finished. --force starts again."
                 return
-            check_disk(store.output, layout, layout.points_in(saved.unfinished))
-            self.sweep.check()
-            missing = shards_of(self.sweep, self.shards, saved.unfinished)
+            left = saved.points_left(saved.every_block)
+        store.check_disk(int(left.sum()))
+        self.sweep.check()
+        missing = shards_of(self.sweep, self.shards, left > 0)
         groups = [list(group) for _, group in groupby(missing, lambda n: n // _ARRAY_SIZE)]
         yield from self._show(groups) if dry_run else self._run(groups)
 
@@ -79,7 +78,7 @@ class Submission:
 
     def _run(self, groups: list[list[int]]) -> Iterator[str]:
         queue.require_slurm()
-        self._refuse_twice()
+        self._refuse_twice(only_merging=not groups)
         with stopping_cleanly(self.store.output) as signals:
             *arrays, merge = jobs = self._park(groups, signals.check)
             warning = queue.release(jobs, self.options.begin)
@@ -91,12 +90,12 @@ class Submission:
         if self.options.wait:
             self._wait_for(merge)
 
-    def _refuse_twice(self) -> None:
-        """A second array would only repeat the work of the first."""
+    def _refuse_twice(self, only_merging: bool) -> None:
+        """A second array, or a second merge alone, would only repeat the work of the first."""
         recorded = queue.read_jobs(self._record.read_text()) if self._record.exists() else []
-        if queued := queue.still_queued(recorded):
+        if queued := queue.still_queued(recorded if only_merging else recorded[:-1]):
             raise PhasediagError(
-                f"shards of {self.store.output} are still in the queue. "
+                f"jobs of {self.store.output} are still in the queue. "
                 f"Wait for them, or stop them with `{shlex.join(queue.cancel_command(queued))}`."
             )
 
@@ -113,21 +112,22 @@ class Submission:
             for group in groups:
                 park(*self._array_job(group))
             park(*self._merge_job([array.id for array in jobs]))
-            self._prepare(arrays=jobs[:-1])
+            self._prepare(jobs)
         except BaseException:
             queue.cancel(jobs)
             raise
         return jobs
 
-    def _prepare(self, arrays: Sequence[Job]) -> None:
+    def _prepare(self, jobs: Sequence[Job]) -> None:
         files = {
-            self._config: self.sweep.layout.config_text.encode(),
-            self._record: "".join(f"{array}\n" for array in arrays).encode(),
+            **self.sweep.study.files,
+            self._config.name: self.sweep.layout.config_text.encode(),
+            self._record.name: "".join(f"{job}\n" for job in jobs).encode(),
         }
         try:
-            for path, content in files.items():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                with self.store.folder.writing(path) as file:
+            self._jobs_folder.mkdir(exist_ok=True)
+            for name, content in files.items():
+                with self.store.folder.writing(self._jobs_folder / name) as file:
                     file.write(content)
         except OSError as error:
             raise InputError(
@@ -140,9 +140,8 @@ class Submission:
     def _wait_for(self, merge: Job) -> None:
         while queue.still_queued([merge]):
             time.sleep(_POLL_SECONDS)
-        with closing(self.store.saved()) as saved:
-            if not saved.is_finished:
-                raise Stopped(f"{self.store.output} is not finished. The merge's log says why.")
+        if not self.store.check():
+            raise Stopped(f"{self.store.output} is not finished. The merge's log says why.")
 
     def _array_job(self, shards: list[int]) -> tuple[list[str], str]:
         first = shards[0] - shards[0] % _ARRAY_SIZE
