@@ -12,6 +12,7 @@ import pytest
 
 from phasediag.sweep.batch import slurm
 from tests.sweep import toy
+from tests.sweep.batch import own_model
 from tests.sweep.driving import (
     CODES,
     assert_as_if_undisturbed,
@@ -163,7 +164,7 @@ def test_a_job_that_fits_no_node_is_queued_with_a_warning(cluster):
 
 def test_an_array_that_slurm_has_forgotten_is_not_waited_for(cluster):
     Path("toy.h5.slurm").mkdir()
-    Path("toy.h5.slurm/arrays.txt").write_text("999999\n")
+    Path("toy.h5.slurm/jobs.txt").write_text("999998\n999999\n")
     phasediag("submit toy.yaml --shards 1 -- --hold")
     assert queue("--format=%r").split() == ["JobHeldUser"] * 2
 
@@ -182,6 +183,27 @@ def test_thousands_of_scattered_shards_are_submitted(cluster, monkeypatch):
         shards += map(int, re.findall(r"--shard (\d+)/4000", ask("sh", "-c", loop)))
     assert sorted(shards) == missing
     assert re.findall(r"afterany:(\d+)", queue("-j", merge, "--format=%E")) == arrays
+
+
+def test_a_merge_alone_is_not_queued_twice(cluster):
+    phasediag("sweep toy.yaml --shard 0/1")
+    merge = re.search(r"as job (\d+)", phasediag("submit toy.yaml --shards 1 -- -H").stdout)[1]
+    assert f"`scancel {merge}`" in phasediag("submit toy.yaml --shards 1", code=1).stderr
+
+
+def test_jobs_grow_and_trace_a_function_as_it_was_submitted(cluster):
+    config = own_model.write()
+    phasediag(f"sweep {config} --set x=[0,0.5,1]")
+    Path("calls").unlink()
+    line = f"submit {config} --set trace=side --shards 2 -- -c 2 --hold"
+    jobs = re.findall(r"as job (\d+)", phasediag(line).stdout)
+    assert queue("--format=%C").split() == ["2", "2"]
+    config.with_name("shape.py").write_text("RADIUS = 0.1")
+    config.with_name("model.py").unlink()
+    config.unlink()
+    ask("scontrol", "release", ",".join(jobs))
+    wait_for(lambda: not queue())
+    own_model.assert_grown_and_traced("model.h5")
 
 
 def test_the_merge_keeps_a_count_of_cpus_by_gpu():
