@@ -4,3 +4,4 @@ law: two-cluster
 grid:
   rho: {start: 0, stop: 2, num: 1001}
   sigma: {start: 0, stop: 1.2, num: 1201}
+trace: phase

@@ -72,8 +72,10 @@ def _has(result: Result, text: str) -> bool:
 
 
 def usual_outputs(view: View) -> tuple[Shown, ...]:
-    """What the study shows by default, but for outputs that exist nowhere."""
-    outputs = view.result.outputs
+    """What was traced, or what the study shows by default, but for outputs that exist nowhere."""
+    outputs, lines = view.result.outputs, view.result.lines
+    if lines and len(view.axes) == 2:
+        return (view.parse(lines.output),)
     declared = [view.parse(name) for name in view.presentation.outputs if name in outputs]
     kept = [x for x in declared if x.flags or not np.isnan(view.mean(x)[0]).all()]
     return tuple(kept or declared) or (view.parse(next(iter(outputs))),)

@@ -1,12 +1,13 @@
 """A parameter along a side of a figure: its scale, its ticks, and the cells of a map."""
 
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
-from matplotlib.ticker import LogFormatterSciNotation
+from matplotlib.ticker import AutoLocator, LogFormatterSciNotation, MaxNLocator
 
 from phasediag.arrays import Array, Floats
 from phasediag.plot.labels import number, typeset, word
@@ -14,6 +15,7 @@ from phasediag.plot.style import Page
 from phasediag.sweep.presentation import Look
 
 _TICKED = 8  # up to this many whole or geometric values each get a tick
+_TICK_GAP = 3  # pixels
 _COARSE = 50  # a map of fewer values shows its outer cells whole
 
 
@@ -96,6 +98,23 @@ def settle_ticks(axes: Axes) -> None:
         if isinstance(drawn.get_major_formatter(), LogFormatterSciNotation):
             drawn.set_major_formatter(_PlainDecades())
             drawn.set_minor_formatter(_PlainDecades(labelOnlyBase=False))
+
+
+def part_ticks(axes: Axes) -> bool:
+    """Where labels along x collide: take fewer, break them or turn them. Returns whether it did."""
+    ticks = [tick for tick in axes.get_xticklabels(which="both") if tick.get_text()]
+    boxes = sorted((tick.get_window_extent() for tick in ticks), key=lambda box: box.x0)
+    if all(a.x1 + _TICK_GAP < b.x0 for a, b in pairwise(boxes)) or ticks[0].get_rotation():
+        return False
+    locator = axes.xaxis.get_major_locator()
+    if isinstance(locator, AutoLocator):
+        fewer = MaxNLocator(max(2, len(ticks) // 2 - 1), steps=[1, 2, 5, 10])
+        axes.xaxis.set_major_locator(fewer)
+    elif any(" " in tick.get_text() for tick in ticks):
+        axes.set_xticks(locator(), [tick.get_text().replace(" ", "\n") for tick in ticks])
+    else:
+        axes.tick_params("x", which="both", labelrotation=90)
+    return True
 
 
 def apply_limits(axes: Axes, page: Page) -> None:

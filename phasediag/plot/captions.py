@@ -14,7 +14,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 from phasediag.errors import InputError
-from phasediag.plot.axis import settle_ticks
+from phasediag.plot.axis import part_ticks, settle_ticks
 from phasediag.plot.labels import typeset
 from phasediag.plot.style import Sheet
 
@@ -119,14 +119,9 @@ def _lay_out(figure: Sheet) -> None:
 def _fit_axes(axes: Axes) -> bool:
     """Whether anything had to change."""
     width, height = axes.bbox.size
-    changed = [_wrap(axes.xaxis.label, width), _wrap(axes.title, width)]
-    changed.append(_wrap(axes.yaxis.label, height))
-    ticks = [tick for tick in axes.get_xticklabels(which="both") if tick.get_text()]
-    boxes = sorted((tick.get_window_extent() for tick in ticks), key=lambda box: box.x0)
-    if any(a.x1 + 2 > b.x0 for a, b in pairwise(boxes)) and ticks[0].get_rotation() == 0:
-        axes.tick_params("x", which="both", labelrotation=90)
-        return True
-    return any(changed)
+    texts = {axes.xaxis.label: width, axes.title: width, axes.yaxis.label: height}
+    wrapped = [_wrap(text, room) for text, room in texts.items()]
+    return part_ticks(axes) or any(wrapped)
 
 
 def _wrap(text: Text, room: float) -> bool:

@@ -30,6 +30,7 @@ _STYLE = {
     "font.family": "STIXGeneral",  # ships with matplotlib, and has the Greek letters
     "mathtext.fontset": "stix",
     "font.size": 11,
+    "text.hinting": "none",  # so that text is as wide in any file as it was measured
     "axes.titlesize": "medium",
     "legend.fontsize": "small",
     "legend.frameon": False,

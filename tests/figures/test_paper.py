@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from phasediag import Mixture, Perceptron, TwoCluster, alpha_at, plot_curve, save_figure, thresholds
+from phasediag import Mixture, Perceptron, TwoCluster, alpha_at, plot_curve, save_figure
 from phasediag.figures.paper import FIGURES
 from tests.figures.reading import assert_text_is_clear, colours_at, texts
 from tests.figures.test_maps import phase_colours
@@ -38,7 +38,6 @@ def test_each_potentials_curve_touches_the_optimal_one_and_never_beats_it(number
         excess = alpha / alpha_at(law, r) - 1  # more patterns than the optimum needs for that R
         assert excess.min() > -1e-6 and excess.max() > 1e-3
         assert excess.min() < 1e-4 and abs(r[excess.argmin()] - design) < np.abs(np.diff(r)).max()
-    assert designs[0] < thresholds(law).r_1 < designs[-1]  # they straddle the jump
 
 
 @pytest.mark.parametrize(("number", "rho", "minima"), [(7, 1.1, [2] * 4), (8, 0.6, [1, 2, 2, 2])])

@@ -1,11 +1,10 @@
 """Writing the names of regions where they have room."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.colors import to_rgb
 
 from phasediag.arrays import Bools, Floats
@@ -24,7 +23,8 @@ class Canvas:
     def __init__(self, axes: Axes) -> None:
         assert axes.figure
         self._axes = axes
-        renderer: Any = RendererAgg(*np.ceil(axes.figure.bbox.size), axes.figure.dpi)  # type: ignore[no-untyped-call]
+        renderer = cast(Any, axes.figure.canvas).get_renderer()
+        renderer.clear()
         for artist in (*axes.patches, *axes.collections, *axes.lines):
             artist.draw(renderer)
         left, bottom, right, top = np.rint(axes.bbox.extents).astype(int)

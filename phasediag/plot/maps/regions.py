@@ -17,7 +17,7 @@ from phasediag.plot.style import BLUE, GREEN, ORANGE, SKY, YELLOW
 from phasediag.plot.view import MISSING
 from phasediag.sweep.presentation import Word
 
-_COLOURS = (BLUE, GREEN, ORANGE, SKY, YELLOW, "#999999")  # the palette's others mark the missing
+_COLOURS = (SKY, ORANGE, GREEN, YELLOW, BLUE, "#999999")  # the palette's others mark the missing
 _GOLDEN_TURN = 0.381966  # hues this far apart never repeat
 _MOST_STEPS = 40_000  # past so many borders between cells, a map is noise, and lighter as an image
 

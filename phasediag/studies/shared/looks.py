@@ -90,8 +90,10 @@ SIMULATION = Presentation(
     },
 )
 
+_REGIMES = {"tight": "#0072b2", "denoises": "#009e73", "fails": "#e69f00"}
 CLUSTERING = Presentation(
     looks={
+        "regime": Look(words={name: Word(colour=colour) for name, colour in _REGIMES.items()}),
         "tol": Look(role="setting"),
         "converged": Look(role="convergence"),
         "denoising_mse": Look("denoised points", "mean squared error"),

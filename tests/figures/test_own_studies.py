@@ -1,0 +1,88 @@
+"""A user's function declares nothing, and must draw well all the same."""
+
+import numpy as np
+import pytest
+import xarray as xr
+from matplotlib.colors import to_hex
+
+from phasediag import plot_result, run_sweep
+from tests.figures.reading import assert_text_is_clear, colours_at, key, legend, texts
+from tests.figures.sweeps import span
+
+SQUARE = {"a": span(0, 0.99, 20), "b": span(0, 0.99, 20)}
+
+
+def swept(study, **config):
+    return run_sweep({"study": study, **config}, workers=1, quiet=True)
+
+
+def colour_of(figure, label):
+    return to_hex(key(figure, label).get_facecolor())
+
+
+def test_its_own_rho_sigma_and_phase_are_not_fig_6():
+    def model(rho, sigma):
+        return {"phase": "variance" if rho > sigma else "continuous"}
+
+    figure = plot_result(swept(model, grid={"rho": span(0, 2, 9), "sigma": span(0, 1.2, 9)}))
+    assert sorted(legend(figure)) == ["continuous", "variance"]
+    assert not figure.axes[0].lines and figure.axes[0].get_xlabel() == "sigma"
+
+
+def test_any_number_of_flags_have_colours_of_their_own():
+    figure = plot_result(swept(lambda a, b: f"${int(5 * a)} _{int(6 * b)}$", grid=SQUARE))
+    assert len({colour_of(figure, label) for label in legend(figure)}) == 30
+    assert_text_is_clear(figure)
+
+
+def test_results_that_met_other_flags_share_their_colours():
+    def model(a, b, level):
+        return {"side": "low" if a < level else "middle" if a < 2 * level else "high"}
+
+    results = [swept(model, grid=SQUARE, fixed={"level": level}) for level in (0.6, 0.2)]
+    figure = plot_result(*results)
+    assert [axes.get_title() for axes in figure.axes] == ["level = 0.6", "level = 0.2"]
+    for panel, sides in enumerate((["low", "middle"], ["middle", "high"])):
+        found = colours_at(figure, [(0.5, 0.3), (0.5, 0.9)], panel)
+        assert found == [colour_of(figure, side) for side in sides]
+
+
+def test_noise_is_drawn_as_an_image():
+    def model(a, b):
+        return {"odd": bool((a + b) % 2)}
+
+    figure = plot_result(swept(model, grid={"a": span(0, 159, 160), "b": span(0, 159, 160)}))
+    figure.axes[0].set(xlim=(10, 14), ylim=(10, 14))
+    assert len(figure.axes[0].images) == 1
+    assert colours_at(figure, [(11, 12), (12, 12)]) == [
+        colour_of(figure, label) for label in ("odd", "not odd")
+    ]
+
+
+@pytest.mark.parametrize("scale", ["linear", "log"])
+def test_traced_regions_follow_the_boundary_and_not_the_grid(scale):
+    def model(r, h):
+        return {"height": h, "where": "in" if np.hypot(r - 1, h) < 0.5 else "out"}
+
+    grid = {"r": span(0.2, 2, 7, scale=scale), "h": span(-1, 1, 7)}
+    figure = plot_result(swept(model, grid=grid, trace="where"))
+    angle = np.linspace(0, 6, 9)
+    for radius, label in ((0.47, "in"), (0.53, "out")):
+        points = np.column_stack([radius * np.sin(angle), 1 + radius * np.cos(angle)])
+        assert set(colours_at(figure, points)) == {colour_of(figure, label)}
+    assert not figure.axes[0].images
+
+
+def test_long_ticks_do_not_collide():
+    grid = {"x": span(0, 1e-4, 11), "kind": ["a", "a long word here", "another quite long one"]}
+    result = swept(lambda x, kind: x * len(kind), grid=grid)
+    for at in ({}, {"x": 1e-4}):
+        assert_text_is_clear(plot_result(result, at=at, size=(3.375, 2.6)))
+
+
+def test_a_slice_that_xarray_saved_is_drawn_as_the_cut_that_it_is(saved, tmp_path):
+    whole = xr.load_dataset(saved("plane"), engine="h5netcdf")
+    whole.sel(sigma=0.5, method="nearest").to_netcdf(tmp_path / "cut.nc", engine="h5netcdf")
+    assert {"hard", "two clusters, σ = 0.5"} <= set(texts(plot_result(tmp_path / "cut.nc")))
+    whole[["alpha_g", "status"]].isel(rho=slice(50, 150)).to_netcdf(tmp_path / "part.nc")
+    assert plot_result(tmp_path / "part.nc").axes[0].get_ylim() == pytest.approx((0.5, 1.49))
