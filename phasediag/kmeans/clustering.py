@@ -133,7 +133,7 @@ def _merged(
     which = which.ravel()
     if start is not None:  # a local optimum keeps repeated points together
         start = best_partition(P, k, rng, w, start).labels[first]
-    found = _whole(distinct, np.bincount(which, w), k, start, effort, rng)
+    found = _whole(distinct, np.bincount(which, w).astype(float), k, start, effort, rng)
     return replace(found, labels=found.labels[which], denoised=found.denoised[which])
 
 
@@ -161,5 +161,5 @@ def _by_subsets(best: Partition, effort: Effort, rng: np.random.Generator) -> Cl
         interrupted=not is_done,
         converged=is_done,
         iterations=bound.steps,
-        subsets=bound.subsets,
+        subsets=bound.done,
     )

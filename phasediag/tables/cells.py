@@ -3,7 +3,7 @@
 import csv
 import re
 import zlib
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 from fileinput import hook_compressed
 from io import StringIO
@@ -21,6 +21,7 @@ MAX_CHARACTERS = 1_000_000_000
 SEPARATORS = "\t;,| "  # a comma may be a decimal mark, so those that outrank it come first
 KEEP_BYTES = "surrogateescape"  # names in another encoding pass through unharmed
 _SAMPLE = 100_000  # characters that show the separator
+_UNCUT, _MISCUT = 0.75, 0.5  # the worth of a line of one number, and of one with another separator
 _UNSPLIT = re.compile(r"\d[,;|\t]|[,;|\t][-.]?\d|^[-+.\d]+( +[-+.\d]+)+$")
 
 
@@ -99,11 +100,14 @@ def _separator(texts: list[str]) -> str:
 
 
 def _fit(texts: list[str], separator: str) -> float:
-    """How many lines the separator cuts into rows of one length, with numbers in them."""
-    votes: Counter[int] = Counter()
-    for row in _split(texts, separator):
+    """How many lines the separator cuts into rows of one length, with numbers in them.
+
+    Later lines count for more, as titles come first.
+    """
+    votes: dict[int, float] = defaultdict(float)
+    for place, row in enumerate(_split(texts, separator), 1):
         cells = [cell.strip() for cell in row]
         if any(kind(cell) == Kind.NUMBER for cell in cells):
             is_clean = all(kind(cell) == Kind.NUMBER or not _UNSPLIT.search(cell) for cell in cells)
-            votes[len(row)] += 3 if len(row) == 1 else 4 if is_clean else 2
+            votes[len(row)] += place * (_UNCUT if len(row) == 1 else 1 if is_clean else _MISCUT)
     return max(votes.values(), default=0)

@@ -8,11 +8,10 @@ import numpy as np
 from phasediag.arrays import Array, Bools, Ints
 from phasediag.errors import InputError
 from phasediag.tables.cells import Cells
-from phasediag.tables.numbers import Kind, holds_numbers, kind, kinds, parse
-from phasediag.tables.suspects import is_far
+from phasediag.tables.first_row import counts_the_rest, names_the_columns
+from phasediag.tables.numbers import Kind, holds_numbers, kind, kinds
 
 _SAMPLE = 20_000  # cells that show which columns hold numbers
-_YEARS = (1800, 2200)
 
 
 @dataclass(frozen=True)
@@ -33,22 +32,26 @@ def find_table(cells: Cells, header: bool | None, named: Sequence[str]) -> Exten
     rows = np.flatnonzero(filled.any(axis=1))
     numeric, usual, width = _shape(grid[rows])
     rows = np.setdiff1d(rows, [i for i in rows if _is_comment(grid[i], numeric)])
+    _require(rows)
     notes = []
-    if header is not False and _counts_the_rest(grid[rows[0]], len(rows) - 1, width):
+    if header is not False and counts_the_rest(grid[rows[0]], len(rows) - 1, width):
         notes.append(f"Line {cells.lines[rows[0]]} is passed over: it counts the rows.")
         filled[rows[0]], rows = False, rows[1:]
     rows = rows[_preamble(grid, rows, numeric, usual) : len(rows) - _footer(cells, rows, numeric)]
-    if not len(rows):
-        raise InputError("it has no row of numbers. Give a table with one row for each point.")
+    _require(rows)
     above = [int(i) for i in np.flatnonzero(filled[: rows[0]].any(axis=1))]
     top, names = _header_among(cells, above, rows, numeric, width, named, header)
-    if names is None and (_heads(cells, rows, numeric, named) if header is None else header):
+    if names is None and (
+        header or (header is None and names_the_columns(cells, rows, numeric, named))
+    ):
         top, names, rows = rows[0], list(grid[rows[0]]), rows[1:]
+        rows = rows[_preamble(grid, rows, numeric, usual, is_below_names=True) :]
         notes += [] if header else [f"Line {cells.lines[top]} is taken for a header."]
     if names is not None:
         width = max(width, _reach(names))
         names = [*names, ""][:width]
         rows = rows[(grid[rows, :width] != grid[top, :width]).any(axis=1)]  # files joined by cat
+    _require(rows)
     passed = np.setdiff1d(np.flatnonzero(filled.any(axis=1)), [*rows, top])
     if len(passed):
         notes.append(f"Passed over the text on {listed('line', cells.lines[passed])}.")
@@ -62,6 +65,11 @@ def listed(noun: str, items: Ints) -> str:
     return f"{noun}{'s' * (len(items) > 1)} {', '.join(map(str, items[:5]))}{more}"
 
 
+def _require(rows: Ints) -> None:
+    if not len(rows):
+        raise InputError("it has no row of numbers. Give a table with one row for each point.")
+
+
 def _reach(row: Array | list[str]) -> int:
     return max((j + 1 for j, cell in enumerate(row) if cell), default=0)
 
@@ -70,9 +78,10 @@ def _shape(grid: Array) -> tuple[Bools, int, int]:
     """Which columns hold numbers, how many numbers a row usually has, and how many cells."""
     sample = grid[:: max(1, min(grid.size // _SAMPLE, len(grid) // 20))]
     is_number = kinds(sample) == Kind.NUMBER
-    if not is_number.any():
-        raise InputError("it has no row of numbers. Give a table with one row for each point.")
-    sample, is_number = sample[is_number.any(axis=1)], is_number[is_number.any(axis=1)]
+    rows = np.flatnonzero(is_number.any(axis=1))
+    _require(rows)
+    rows = rows[len(rows) // 2 :] if len(rows) > 40 else rows  # past any list of settings
+    sample, is_number = sample[rows], is_number[rows]
     width = sorted(map(_reach, sample))[len(sample) // 2]
     numeric = np.array([j < width and holds_numbers(column) for j, column in enumerate(sample.T)])
     return numeric, int(np.median(is_number[:, numeric].sum(axis=1))), width
@@ -91,22 +100,17 @@ def _is_comment(row: Array, numeric: Bools) -> bool:
     return row[0].split()[0] == "#" or bool(numeric[0]) or not _tally(row[numeric])[0]
 
 
-def _counts_the_rest(row: Array, count: int, width: int) -> bool:
-    """Whether the row gives the number of rows, alone or with that of the columns."""
-    if row[0] != str(count) or width == 1:
-        return False
-    return _reach(row) == 1 or (_tally(row)[0] == 2 and row[1] in (str(width), str(width - 1)))
-
-
-def _preamble(grid: Array, rows: Ints, numeric: Bools, usual: int) -> int:
+def _preamble(
+    grid: Array, rows: Ints, numeric: Bools, usual: int, is_below_names: bool = False
+) -> int:
     """How many rows are titles, names and units. A point with gaps or a typo is none of those."""
-    count, is_below_names = 0, False
+    count = 0
     for place, row in enumerate(rows):
         numbers, words = _tally(grid[row, numeric])
         if numbers >= usual:
             break
         cells = [cell for cell in grid[row] if cell]
-        is_title = words > numbers or (len(cells) == 1 and kind(cells[0]) == Kind.WORD)
+        is_title = words > numbers or not any(grid[row, numeric])
         is_units = is_below_names and place == count and not "".join(cells).strip("-")
         if (words and not numbers) or is_units or (is_title and not is_below_names):
             count, is_below_names = place + 1, words == numeric.sum() or is_below_names
@@ -117,7 +121,8 @@ def _footer(cells: Cells, rows: Ints, numeric: Bools) -> int:
     """How many of the last rows are remarks."""
     for count, row in enumerate(rows[::-1]):
         numbers, words = _tally(cells.grid[row, numeric])
-        is_sentence = words > numbers if cells.separator == " " else _reach(cells.grid[row]) == 1
+        is_prose = words > numbers if cells.separator == " " else words and not numbers
+        is_sentence = is_prose or (not numbers and _reach(cells.grid[row]) == 1)
         if not (is_sentence and kind(cells.grid[row, 0]) == Kind.WORD):
             return count
     return len(rows)
@@ -142,15 +147,15 @@ def _header_among(
         ):
             distinct = {name.casefold() for name in names if kind(name) >= Kind.NUMBER}
             is_remark = cells.text(row).startswith("#") or names[0].endswith(":")
-            is_apart = row + 1 not in [*above, rows[0]]
-            rank = len(distinct & wanted), not is_remark, len(distinct), not is_apart
+            paragraph = row - above.index(row)  # the blank rows above it
+            rank = len(distinct & wanted), not is_remark, len(distinct), paragraph
             # Names come before their units, and after remarks.
             found[(*rank, row if is_remark else -row)] = row, names
     if found:
         return found[max(found)]
     if above and header is None and cells.separator == ",":
         text = cells.text(above[-1])
-        is_whole = all(cell.lstrip("-").isdigit() for cell in cells.grid[rows[:50], :width].flat)
+        is_whole = "".join(cells.grid[rows[:50], :width].flat).replace("-", "").isdigit()
         if is_whole and width == 2 * (text.count(",") + 1):
             raise InputError(
                 f"row {cells.lines[above[-1]]} has half as many cells as those below. If their "
@@ -172,39 +177,6 @@ def _names(cells: Cells, row: int, rows: Ints, numeric: Bools, width: int) -> li
         if not numeric[0] or is_quoted or (counts and (cells.separator, width) != (",", 2)):
             return ["", *names]  # R gives its row names no heading
     return names
-
-
-def _heads(cells: Cells, rows: Ints, numeric: Bools, named: Sequence[str]) -> bool:
-    """Whether a first row with numbers in it names the columns, as years or 0, 1, 2 do."""
-    row = cells.grid[rows[0]]
-    if {name.casefold() for name in named if kind(name) == Kind.WORD} & set(map(str.casefold, row)):
-        return True
-    places = np.flatnonzero(numeric & (kinds(row) == Kind.NUMBER))
-    if len(rows) < 2 or not len(places):
-        return False
-    sample = cells.grid[np.ix_(rows[:200], places)]
-    values = np.column_stack([parse(column, ".") for column in sample.T])
-    first, steps = values[0], np.diff(values, axis=1)
-    if not ((steps[0] > 0).all() or (steps[0] < 0).all()):
-        return False
-    is_whole = np.vectorize(lambda cell: cell.lstrip("-").isdigit())(sample).all(axis=1)
-    is_year = ((_YEARS[0] <= values) & (values <= _YEARS[1])).all(axis=1) & is_whole
-    is_even = (steps == steps[:, :1]).all(axis=1) & (steps != 0).all(axis=1)
-    counts = is_whole[0] and list(first) == list(range(len(first)))
-    if counts and (not is_whole[1:].any() or (numeric[0] and not row[0])):
-        return True
-    if (len(first) > 1 and _only_first(is_year)) or (len(first) > 3 and _only_first(is_even)):
-        return True
-    if _only_first(is_year) or (counts and len(first) > 2) or is_far(values, 0):
-        raise InputError(
-            f"row {cells.lines[rows[0]]} may name the columns, or be a point unlike the others. "
-            "Say which, with --header or --no-header."
-        )
-    return False
-
-
-def _only_first(flags: Bools) -> bool:
-    return bool(flags[0] and not flags[1:].any())
 
 
 def _check_overflow(cells: Cells, rows: Ints, numeric: Bools, width: int) -> None:

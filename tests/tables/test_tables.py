@@ -58,6 +58,9 @@ SAVED = {
     "numbered header": "0,1\n" + PLAIN,
     "years": "country,2019,2020\n" + NAMED,
     "years below a title": "GDP\ncountry,2019,2020\n" + NAMED,
+    "years and units": '"Updated",2024-01-01\n\nname,code,2019,2020\n,,%,%\n'
+    + rows("{name},A{n},{x},{y}"),
+    "settings": "".join(f"Setting {i}: {i}\n" for i in range(12)) + "x,y\n" + PLAIN,
     "count line": "8 2\n" + rows("{x} {y}"),
     "count alone": "8\n" + PLAIN,
     "R write.table": '"x" "y" "kind"\n' + rows('"{n}" {x} {y} "a"'),
@@ -99,9 +102,10 @@ FAULTY = {
     rows("{i},{x}"): "may be an index",
     rows("{n}3{i},{x}"): "column 1 may be an index",
     "t,x\n" + rows("{i},0.{i}"): "--exclude 't'",
-    "400,550\n" + PLAIN: "--header or --no-header",
-    "name,x,y\n" + NAMED + "Total,400,500\n": "row 10 is called a total",
-    'x,y\n1,"2\n3,4\n': "unclosed quote",
+    "400,550\n" + PLAIN: "row 1 may name the columns",
+    "gene,1,2\n" + NAMED: "--header or --no-header",
+    "name,x,y\n" + NAMED + "Total,400,500\n": "row 10 is called 'Total'",
+    'x,y\n1,"2\n3.5,4\n': "unclosed quote",
     "x,y\n": "no row of numbers",
     "\n\n": "empty",
 }
@@ -144,6 +148,8 @@ def test_options_settle_what_is_ambiguous(read):
     assert len(read("400,550\n" + PLAIN, header=False).points) == 9
     assert len(read(SAVED["count line"], header=False).points) == 9
     assert_array_equal(read(rows("{i},{x},{y}"), exclude=["1"]).points, POINTS)
+    with pytest.raises(InputError, match="may be an index"):
+        read("t,x\n" + rows("{i},{x}"), standardize=True)
     assert read(rows("{i},{x},{y}"), columns=["1", "3"]).columns == ["1", "3"]
     assert_array_equal(read("x,y\nNA,3\n" + PLAIN + "4,\n", drop_missing=True).points, POINTS)
     assert read("x\ty\n1,234\t2", decimal=",").points[0, 0] == 1.234
@@ -152,6 +158,7 @@ def test_options_settle_what_is_ambiguous(read):
 
 def test_doubts_are_noted(read):
     assert "looks like an index" in read("t,x\n" + rows("{i},{x}")).notes[0]
+    assert "used as a point" in read(SAVED["a firm called Total"]).notes[-1]
     assert "only in case" in read("x,kind\n1,a\n2,A\n", labels="kind").notes[0]
 
 
