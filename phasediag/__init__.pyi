@@ -24,16 +24,19 @@ from .simulation.sdp import kmeans_sdp as kmeans_sdp
 from .studies.run import run_sweep as run_sweep
 from .sweep.results import Result as Result
 from .sweep.results import open_result as open_result
+from .theory.along import alpha_at as alpha_at
+from .theory.along import free_entropy as free_entropy
+from .theory.along import stability_margin as stability_margin
+from .theory.along import state_evolution as state_evolution
 from .theory.boundaries import Boundaries as Boundaries
 from .theory.boundaries import boundaries as boundaries
-from .theory.curves import Jump as Jump
 from .theory.curves import LearningCurves as LearningCurves
-from .theory.curves import alpha_at as alpha_at
-from .theory.curves import free_entropy as free_entropy
-from .theory.curves import jumps as jumps
 from .theory.curves import learning_curves as learning_curves
-from .theory.curves import stability_margin as stability_margin
 from .theory.laws.density import Density as Density
+from .theory.laws.labels.door import Door as Door
+from .theory.laws.labels.real_labels import Linear as Linear
+from .theory.laws.labels.real_labels import PhaseRetrieval as PhaseRetrieval
+from .theory.laws.labels.real_labels import Relu as Relu
 from .theory.laws.law import Law as Law
 from .theory.laws.mixture import Mixture as Mixture
 from .theory.laws.perceptron import Perceptron as Perceptron
@@ -45,8 +48,16 @@ from .theory.potentials.potential import hebb_potential as hebb_potential
 from .theory.potentials.potential import quadratic_potential as quadratic_potential
 from .theory.potentials.saddle import PotentialSolution as PotentialSolution
 from .theory.potentials.saddle import solve_potential as solve_potential
+from .theory.priors.mixture import MixturePrior as MixturePrior
+from .theory.priors.named import Binary as Binary
+from .theory.priors.named import Spherical as Spherical
+from .theory.priors.prior import Prior as Prior
+from .theory.priors.sparse import Sparse as Sparse
+from .theory.priors.sparse import SparseBinary as SparseBinary
 from .theory.thresholds import Phase as Phase
 from .theory.thresholds import Thresholds as Thresholds
 from .theory.thresholds import thresholds as thresholds
+from .theory.whole_curve import Jump as Jump
+from .theory.whole_curve import jumps as jumps
 
 __version__: str

@@ -50,8 +50,8 @@ def curve(
     """
     from phasediag.cli.explain import explain
     from phasediag.studies.phases import OUTPUTS
-    from phasediag.theory.curves import jumps
     from phasediag.theory.thresholds import Phase, thresholds
+    from phasediag.theory.whole_curve import jumps
 
     if alpha_max is not None and not (isfinite(alpha_max) and alpha_max > 0):
         raise InputError(f"--alpha-max is {alpha_max}. Give a finite number above 0.")
@@ -88,16 +88,18 @@ def _read_law(
     given = {key: value for key, value in numbers.items() if value is not None}
     needed = [parameter.name for parameter in family.parameters]
     for key in needed:
-        if key not in numbers:
+        if key not in (*numbers, "noise", "flip"):
             raise InputError(f"'{key}' is not a number. Write the lists as in --weights 0.1,0.9.")
-        if key not in given:
+        if key not in given and key in numbers:
             raise InputError(f"--{key} is missing. Give a law as in --rho 1.1 --sigma 0.5.")
     for key in given.keys() - needed:
         raise InputError(f"this law has no --{key}. Leave it out.")
     words = [f"{key} {', '.join(map(str.strip, entries))}" for key, entries in mixture.items()]
     symbols = [f"{'ρ' if key == 'rho' else 'σ'} = {value:.12g}" for key, value in given.items()]
     title = "; ".join([*words, *filter(None, [", ".join(symbols)])]) or str(name).lower()
-    return family.make({key: np.array(value) for key, value in given.items()}), title
+    return family.make(
+        {key: np.array(value) for key, value in ({"noise": 0, "flip": 0} | given).items()}
+    ), title
 
 
 def _write(law: "Law", alpha_max: float | None, title: str, path: Path) -> None:

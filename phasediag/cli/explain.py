@@ -6,7 +6,7 @@ from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from phasediag.theory.curves import Jump
+    from phasediag.theory.whole_curve import Jump
 
 _PHASES = {
     "variance": "Learning sets in smoothly, and the best cost is a single well or hill, as in PCA.",

@@ -4,7 +4,9 @@ import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import InputError
-from phasediag.studies.shared.laws import LAWS, SIGMA, law_family
+from phasediag.studies.shared import looks
+from phasediag.studies.shared.laws import SIGMA
+from phasediag.studies.shared.models import Models
 from phasediag.studies.shared.outputs import as_outputs
 from phasediag.sweep.study import Block, Options, Output, Study
 from phasediag.theory.boundaries import boundaries
@@ -33,10 +35,13 @@ OUTPUTS = (
 
 
 def build(options: Options) -> Study:
-    law = options.get("law")
-    if law_family(law) is not LAWS["two-cluster"]:
-        raise InputError("boundaries are for the two-cluster law. For others, use `study: phases`.")
-    return Study(
+    models = Models.of(options)
+    if models != Models.of({}):
+        raise InputError(
+            "boundaries are for two clusters on the sphere. "
+            "For other models, use `study: phases` with `trace: phase`."
+        )
+    study = Study(
         (SIGMA,),
         OUTPUTS,
         _compute,
@@ -44,11 +49,13 @@ def build(options: Options) -> Study:
         min_block_points=512,
         prefer="processes",
         check=_check,
+        options=models.options,
     )
+    return looks.shown_with_model(study, looks.BOUNDARIES)
 
 
 def _check(block: Block) -> None:
-    LAWS["two-cluster"].check({"rho": 0 * block["sigma"], **block})
+    Models.of({}).check({"rho": 0 * block["sigma"], **block})
 
 
 def _compute(block: Block) -> dict[str, Array]:

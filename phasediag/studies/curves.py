@@ -1,10 +1,11 @@
-"""`study: curves`: the four learning curves against α."""
+"""`study: curves`: the learning curves against α."""
 
 import numpy as np
 
 from phasediag.arrays import Array
 from phasediag.errors import PhasediagError
-from phasediag.studies.shared.laws import law_family
+from phasediag.studies.shared import looks
+from phasediag.studies.shared.models import Models
 from phasediag.studies.shared.outputs import as_outputs
 from phasediag.sweep.study import Block, Number, Options, Output, Study
 from phasediag.theory.curves import curves_of, learning_curves
@@ -15,6 +16,7 @@ TEMPLATE = """\
 # The overlap R with the hidden axis against alpha = P/N: optimal, Bayesian, uninformed and PCA.
 study: curves
 law: two-cluster
+prior: spherical
 fixed: {rho: 1.1, sigma: 0.5}
 grid:
   alpha: {start: 0, stop: 8, step: 0.01}   # quickest as the last axis
@@ -26,19 +28,23 @@ OUTPUTS = (
     Output("r_bayes", "Bayesian overlap"),
     Output("r_amp", "overlap with no hint of the axis"),
     Output("r_pca", "overlap of PCA"),
+    Output("mmse", "least mean squared error"),
+    Output("mutual_information", "mutual information, nats per dimension"),
+    Output("generalization_error", "least generalization error"),
 )
 
 
 def build(options: Options) -> Study:
-    law = options.get("law")
-    family = law_family(law)
+    models = Models.of(options)
 
     def compute(block: Block) -> dict[str, Array]:
-        first, which = family.distinct(block)
-        found = curves_of(family.at(block).take(first), which, block["alpha"])
+        first, which = models.distinct(block)
+        found = curves_of(models.at(first), which, block["alpha"])
         return as_outputs(found, OUTPUTS, found.converged)
 
-    return family.study((ALPHA,), OUTPUTS, compute, points_a_law=8)
+    return looks.shown_with_model(
+        models.study((ALPHA,), OUTPUTS, compute, points_a_model=8), looks.CURVES
+    )
 
 
 def curve_table(law: Law, alpha_max: float | None = None) -> str:

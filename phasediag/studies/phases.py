@@ -1,9 +1,11 @@
 """`study: phases`: the phase and thresholds at each point."""
 
 from phasediag.arrays import Array
-from phasediag.studies.shared.laws import law_family
+from phasediag.studies.shared import looks
+from phasediag.studies.shared.models import Models
 from phasediag.studies.shared.outputs import as_outputs
 from phasediag.sweep.study import Block, Options, Output, Study
+from phasediag.theory.finder.routes import Recovery, recovery
 from phasediag.theory.thresholds import Phase, thresholds
 
 TEMPLATE = """\
@@ -11,9 +13,15 @@ TEMPLATE = """\
 # Run `phasediag sweep` on this file, then `phasediag plot`.
 study: phases
 
-# two-cluster, perceptron, or a Gaussian mixture with parameters of your own:
+# two-cluster (rho, sigma); perceptron (noise, flip); door (width, noise, flip);
+# linear, relu or phase-retrieval (noise); or a law with parameters of your own:
 #   law: {weights: [w, 1 - w], means: [-rho, rho], sigmas: [sigma, sigma]}
+#   law: {pdf: "exp(-abs(x)**beta)", standardize: true}
+#   law: {probability: "1/(1 + exp(-gain*x))"}
 law: two-cluster
+
+# spherical, binary, sparse or sparse-binary (density), or {weights, means, sigmas}
+prior: spherical
 
 # An axis is a list, {start, stop, num} (add `scale: log` if you like) or {start, stop, step}.
 grid:
@@ -36,11 +44,16 @@ OUTPUTS = (
 
 
 def build(options: Options) -> Study:
-    law = options.get("law")
-    family = law_family(law)
+    models = Models.of(options)
 
     def compute(block: Block) -> dict[str, Array]:
-        found = thresholds(family.at(block))
+        model = models.at(block)
+        found = thresholds(model.law, model.prior)
         return as_outputs(found, OUTPUTS, found.converged)
 
-    return family.study((), OUTPUTS, compute)
+    return looks.shown_with_model(models.study((), OUTPUTS, compute), looks.PHASES)
+
+
+def regions(options: Options, block: Block) -> Recovery:
+    """Where learning is hard, and from where it is exact, at these points of a result."""
+    return recovery(Models.of(options).at(block))

@@ -9,10 +9,13 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.studies.curves import ALPHA
-from phasediag.studies.shared.laws import law_family
+from phasediag.studies.shared import looks
+from phasediag.studies.shared.laws import PRIORS
+from phasediag.studies.shared.models import Models
 from phasediag.studies.shared.outputs import as_outputs
 from phasediag.sweep.study import Block, Choice, Number, Options, Output, Study
 from phasediag.theory.laws.law import Law
+from phasediag.theory.laws.unlabelled import UnlabelledLaw
 from phasediag.theory.potentials.potential import (
     OptimalPotential,
     Potential,
@@ -52,25 +55,29 @@ OUTPUTS = (
 
 
 def build(options: Options) -> Study:
-    law = options.get("law")
-    family = law_family(law)
+    models = Models.of(options)
+    if models.prior is not PRIORS["spherical"]:
+        raise InputError("prior: a potential is minimised on the sphere. Use `prior: spherical`.")
 
     def check(block: Block) -> None:
-        family.check(block)
+        models.check(block)
+        if not isinstance(models.law.make(block), UnlabelledLaw):
+            raise InputError("law: a potential needs a law without labels, or the perceptron.")
         if ((block["potential"] == "optimal") & np.isnan(block["design_r"])).any():
             raise InputError("the optimal potential needs `design_r`. Add it to `fixed` or `grid`.")
 
     def compute(block: Block) -> dict[str, Array]:
-        laws = family.at(block)
-        first, which = family.distinct(block, "potential", "design_r")
+        first, which = models.distinct(block, "potential", "design_r")
+        laws = models.law.at(first)
         values = np.empty((4, which.size))
-        for group, point in enumerate(first):
-            one, members = laws.take(np.array([point])), which == group
-            potential = POTENTIALS[block["potential"][point]](one, block["design_r"][point])
+        for group in range(laws.size):
+            one, members = laws.take(np.array([group])), which == group
+            potential = POTENTIALS[first["potential"][group]](one, first["design_r"][group])
             found = solve_potential(one, potential, block["alpha"][members])
             values[:, members] = found.overlap, found.stability, found.energy, found.c
         whole = PotentialSolution(*values)
         return as_outputs(whole, OUTPUTS, whole.converged)
 
-    study = family.study(PARAMETERS, OUTPUTS, compute)
-    return replace(study, block_points=32, prefer="processes", check=check)
+    study = models.study(PARAMETERS, OUTPUTS, compute)
+    study = replace(study, block_points=32, prefer="processes", check=check)
+    return looks.shown_with_model(study, looks.POTENTIAL)

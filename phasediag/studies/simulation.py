@@ -15,6 +15,7 @@ from phasediag.simulation.pca import MAX_STEPS
 from phasediag.studies.curves import ALPHA
 from phasediag.studies.shared.estimators import ESTIMATORS, Trial, theory_curves
 from phasediag.studies.shared.laws import law_family
+from phasediag.studies.shared.models import Models
 from phasediag.studies.shared.outputs import Point, point_by_point
 from phasediag.studies.shared.seeds import generator
 from phasediag.sweep.study import Block, Choice, Number, Options, Output, Study
@@ -76,7 +77,9 @@ def build(options: Options) -> Study:
             "iterations": found.iterations,
         }
 
-    study = family.study(PARAMETERS, OUTPUTS, partial(point_by_point, one_trial, OUTPUTS))
+    study = Models.of({"law": law}).study(
+        PARAMETERS, OUTPUTS, partial(point_by_point, one_trial, OUTPUTS)
+    )
     return replace(
         study,
         block_points=1,

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phasediag.arrays import Floats, Ints
-from phasediag.theory.branches import find_loops
 from phasediag.theory.checks import as_floats
-from phasediag.theory.laws.two_cluster import LOOPLESS_RATIO, TwoCluster, check_clusters
+from phasediag.theory.finder.branches import find_loops
+from phasediag.theory.laws.two_cluster import LOOPLESS_RATIO, TwoCluster, check_rho_and_sigma
+from phasediag.theory.model import model_of
 from phasediag.theory.numerics.roots import Brackets, midpoint, solve
 from phasediag.theory.thresholds import thresholds
 
@@ -33,7 +34,7 @@ class Boundaries:
 def boundaries(sigma: ArrayLike) -> Boundaries:
     """The lines at each cluster width."""
     widths = as_floats("sigma", sigma)
-    check_clusters(np.zeros_like(widths), widths)
+    check_rho_and_sigma(np.zeros_like(widths), widths)
     flat = widths.ravel()
     lines = np.tile(np.where(flat <= 1, 0.0, np.nan), (7, 1))
     inside = np.flatnonzero(flat < 1)
@@ -59,7 +60,7 @@ def _critical(sigma: Floats, outside: Floats) -> Floats:
     for _ in range(_HALVINGS):
         middle = midpoint(inside, outside)
         looped = np.zeros(sigma.size, dtype=bool)
-        looped[find_loops(TwoCluster(middle, sigma)).where] = True
+        looped[find_loops(model_of(TwoCluster(middle, sigma))).where] = True
         inside, outside = np.where(looped, middle, inside), np.where(looped, outside, middle)
     return inside
 

@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike
 from phasediag.arrays import Bools, Floats
 from phasediag.errors import InputError
 
+SMALLEST, LARGEST = 1e-30, 1e30  # of a parameter whose powers must stay within double precision
+
 
 class BadValue(InputError):
     """A value out of range. `index` is its flat place in the batch."""
@@ -42,3 +44,20 @@ def as_overlap(name: str, overlap: ArrayLike) -> Floats:
     values = as_floats(name, overlap)
     require(name, values, (values > 0) & (values < 1), "above 0 and below 1")
     return values
+
+
+def as_size(name: str, values: ArrayLike, largest: float = LARGEST) -> Floats:
+    """A width or a strength of noise, checked."""
+    size = as_floats(name, values)
+    valid = (size == 0) | ((size >= SMALLEST) & (size <= largest))
+    require(name, size, valid, f"0, or from {SMALLEST:g} to {largest:g}")
+    return size
+
+
+def broadcast(**parameters: Floats) -> list[Floats]:
+    """The parameters in one shape."""
+    try:
+        return list(np.broadcast_arrays(*parameters.values()))
+    except ValueError:
+        shapes = " and ".join(f"{name} {array.shape}" for name, array in parameters.items())
+        raise InputError(f"the shapes of {shapes} do not broadcast. Add axes to one.") from None

@@ -1,63 +1,134 @@
-"""The whole curve of Eq. 17 for one law, cut where its stability changes."""
+"""The whole curve of one model: its jumps, and its stretches, cut where their stability changes."""
 
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
 from phasediag.arrays import Floats
-from phasediag.theory.curves import alpha_at, branches_of, jumps, learning_curves
-from phasediag.theory.laws.law import Law, to_overlap
+from phasediag.errors import PhasediagError
+from phasediag.theory.finder.branches import Branches, invert
+from phasediag.theory.finder.routes import CurveName, Routes, find_routes
+from phasediag.theory.laws.law import Law, to_odds
+from phasediag.theory.model import Model, model_of
+from phasediag.theory.priors.named import PriorLike
 
-_POINTS = 200
-_EDGE = 1e-9  # keeps R off 0 and 1
+_POINTS = 200  # of a stretch, evenly in R and as many evenly in ln r
+_FAINTEST = 1e-12  # of the r at its other end: where a stretch from r = 0 starts
+_SHARPEST = 1e9  # z at which a stretch that falls to exact recovery is last computed
+
+
+@dataclass(frozen=True)
+class Jump:
+    """A discontinuity of one learning curve."""
+
+    curve: CurveName
+    alpha: float
+    r_from: float
+    r_to: float
 
 
 class Stretch(NamedTuple):
     kind: str
-    """`stable` if Bayesian learning takes it, `unstable` if Eq. 16 fails, else `metastable`."""
+    """`stable` if Bayesian learning takes it, `unstable` if α(r) falls, else `metastable`."""
     alpha: Floats
     overlap: Floats
 
 
-def stretches(law: Law, alpha_max: float) -> list[Stretch]:
-    """The stretches in order of R, those along R = 0 and R = 1 included."""
-    law = law.single()
-    alpha_c = min(float(law.alpha_c), alpha_max)
-    if law.is_normal:
-        return [_level("stable", 0, alpha_max, 0)]
-    branches = branches_of(law)
-    rising = to_overlap(np.column_stack([branches.z_low, branches.z_high]))
-    bayes = [jump for jump in jumps(law) if jump.curve == "r_bayes"]
-    skipped = np.array([(jump.r_from, jump.r_to) for jump in bayes]).reshape(-1, 2)
+def jumps(law: Law, prior: PriorLike = None) -> list[Jump]:
+    """Every jump of `r_opt`, `r_bayes` and `r_amp` of a single model, by curve and then by α."""
+    model, routes = _solved(model_of(law, prior))
+    return [
+        Jump(curve, alpha, *(float(model.overlap(np.array([snr]))[0]) for snr in ends))
+        for curve in get_args(CurveName)
+        for alpha, *ends in _jumps(model, routes, curve)
+    ]
 
-    leaves = min(alpha_c, bayes[0].alpha) if bayes else alpha_c
-    found = [_level("stable", 0, leaves, 0), _level("metastable", leaves, alpha_c, 0)]
-    top = max(float(learning_curves(law, 1.05 * alpha_max).r_opt), rising[-1, 0])
-    for low, high in pairwise(np.unique([*rising.ravel()[:-1], *skipped.ravel(), top])):
-        r = np.clip(
-            low + (high - low) * np.sin(np.linspace(0, np.pi / 2, _POINTS)) ** 2, _EDGE, 1 - _EDGE
-        )
-        kind = "metastable" if _within(skipped, (low + high) / 2) else "stable"
-        found.append(
-            Stretch(kind if _within(rising, (low + high) / 2) else "unstable", alpha_at(law, r), r)
-        )
-    found.append(_level("stable", min(float(law.alpha_perfect), alpha_max), alpha_max, 1))
-    return [stretch for stretch in found if np.ptp(stretch.alpha) or np.ptp(stretch.overlap)]
+
+def _solved(model: Model) -> tuple[Model, Routes]:
+    model = model.single().flat().readied(1)
+    routes = find_routes(model)
+    if routes.failed.size:
+        raise PhasediagError("the solver did not converge for this model.")
+    return model, routes
+
+
+def _jumps(model: Model, routes: Routes, curve: CurveName) -> list[tuple[float, float, float]]:
+    """α, and r before and after, of each jump of a single model's curve."""
+    starts, found, here = routes.starts(curve).ravel(), [], 0
+    for branch, alpha in enumerate(starts.tolist(), start=1):
+        if alpha < starts[branch:].min(initial=np.inf):  # else a higher branch comes first
+            ends = [
+                invert(model, routes.branches.pick(on), np.array([alpha]))[0]
+                for on in (here, branch)
+            ]
+            if curve == "r_bayes":
+                ends = [routes.bayes.snr_from[branch - 1, 0], routes.bayes.snr_to[branch - 1, 0]]
+            found.append((alpha, *ends))
+            here = branch
+    return found
+
+
+def stretches(law: Law, alpha_max: float, prior: PriorLike = None) -> list[Stretch]:
+    """The stretches in order of R, the level ones at its least and at R = 1 included."""
+    model, routes = _solved(model_of(law, prior))
+    (alpha_c,), (perfect,) = model.alpha_c.tolist(), model.alpha_perfect.tolist()
+    least = float(np.abs(model.prior.mean))
+    if model.law.is_normal[0]:
+        return [_level("stable", 0, alpha_max, least)]
+    whole = Branches(*np.array([0, alpha_c, np.inf, perfect]).reshape(4, 1, 1))
+    branches = routes.branches if routes.where.size else whole
+    rising = np.column_stack([branches.snr_low, branches.snr_high])
+    bayes = np.array(_jumps(model, routes, "r_bayes")).reshape(-1, 3)
+    skipped = bayes[:, 1:]
+
+    leaves = bayes[:, 0].min(initial=alpha_c)
+    found = [_level("stable", 0, leaves, least), _level("metastable", leaves, alpha_c, least)]
+    top = invert(model, branches.pick(-1), np.array([1.05 * alpha_max]))
+    for low, high in pairwise(np.unique([*rising.ravel()[:-1], *skipped.ravel(), *top])):
+        kind = "metastable" if _covers(skipped, low, high) else "stable"
+        alpha, overlap = _sampled(model, low, high)
+        if high == np.inf:
+            alpha, overlap = np.append(alpha, perfect), np.append(overlap, 1)
+        found.append(Stretch(kind if _covers(rising, low, high) else "unstable", alpha, overlap))
+    wins = bayes[:, 0].max(initial=perfect)
+    found += [_level("metastable", perfect, wins, 1), _level("stable", wins, np.inf, 1)]
+    levels_cut = (
+        each._replace(alpha=np.minimum(each.alpha, alpha_max)) if each.alpha.size == 2 else each
+        for each in found
+    )
+    return [each for each in levels_cut if np.ptp(each.alpha) or np.ptp(each.overlap)]
+
+
+def _sampled(model: Model, low: float, high: float) -> tuple[Floats, Floats]:
+    """α and R between two values of r, close enough to draw."""
+    if high == np.inf:
+        high = max(model.prior.snr_at(np.array([_SHARPEST]))[0], low)
+    ends = np.array([max(low, _FAINTEST * min(high, 1)), high])
+    first, last = model.take(np.zeros(2, dtype=int)).overlap(ends)
+    even = first + (last - first) * np.sin(np.linspace(0, np.pi / 2, _POINTS)[1:-1]) ** 2
+    inner = np.clip(model.prior.snr_at(to_odds(np.minimum(even, 1 - 1e-15))), *ends)
+    snr = np.unique([*inner, *np.geomspace(*ends, _POINTS // 2)])
+    models = model.take(np.zeros(snr.size, dtype=int))
+    return models.state(snr).alpha, models.overlap(snr)
 
 
 def _level(kind: str, start: float, stop: float, overlap: float) -> Stretch:
-    return Stretch(kind, np.array([start, stop]), np.full(2, overlap))
+    return Stretch(kind, np.array([start, stop]), np.full(2, float(overlap)))
 
 
-def _within(spans: Floats, x: float) -> bool:
-    return bool(((spans[:, 0] < x) & (x < spans[:, 1])).any())
+def _covers(spans: Floats, low: float, high: float) -> bool:
+    return bool(((spans[:, 0] <= low) & (high <= spans[:, 1])).any())
 
 
-def telling_alpha(law: Law) -> float:
-    """An α up to which the learning curve shows its jumps, or most of its rise."""
-    if law.is_normal:
+def telling_alpha(law: Law, prior: PriorLike = None) -> float:
+    """A round α up to which the learning curve shows all its jumps, and most of its rise."""
+    model = model_of(law, prior).single().flat()
+    if model.law.is_normal[0]:
         return 10.0
-    at = [jump.alpha for jump in jumps(law)]
-    near = [alpha for alpha in at if alpha < 5 * min(at)]
-    return float(f"{max(1.5 * max(near, default=0), 1.2 * float(alpha_at(law, 0.9))):.2g}")
+    risen = 1 - (1 - np.abs(model.prior.mean)) / 10  # nine tenths of the way to R = 1
+    rise = model.state(model.prior.snr_at(to_odds(np.atleast_1d(risen)))).alpha[0]
+    marks = [*(jump.alpha for jump in jumps(law, prior)), model.alpha_perfect[0]]
+    last = max((alpha for alpha in marks if alpha < np.inf), default=0)
+    return float(f"{max(1.3 * last, 1.2 * rise):.2g}")

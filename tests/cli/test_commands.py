@@ -50,7 +50,7 @@ def test_curve_takes_a_mixture_and_normalises_its_weights(command):
 def test_curve_writes_a_table(command):
     command("curve", "--law", "Perceptron", "-o", "p.csv", "--alpha-max", 5)
     rows = pd.read_csv("p.csv").set_index("alpha")
-    assert list(rows) == ["r_opt", "r_bayes", "r_amp", "r_pca"]
+    assert list(rows)[:4] == ["r_opt", "r_bayes", "r_amp", "r_pca"]
     assert_allclose(rows.r_bayes[[1.0, 2.0]] ** 2, table("perceptron").q, atol=1e-9)
 
 

@@ -1,120 +1,131 @@
-"""A config's `law`: the parameters that it brings, and the laws at a block of points."""
+"""A config's `law` and `prior`: the families that they name or spell out."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
+from hashlib import sha256
+from typing import Any
 
 import numpy as np
 
-from phasediag.arrays import Array, Ints
+from phasediag.arrays import Floats
 from phasediag.errors import InputError, unknown
+from phasediag.studies.shared.family import Family, Member
 from phasediag.sweep.config.names import canonical
-from phasediag.sweep.study import Block, Number, Output, Parameter, Study
-from phasediag.theory.checks import BadValue
+from phasediag.sweep.study import Number
+from phasediag.theory.checks import LARGEST
+from phasediag.theory.laws.labels.door import MAX_WIDTH, Door
+from phasediag.theory.laws.labels.real_labels import Linear, PhaseRetrieval, Relu
 from phasediag.theory.laws.law import Law
 from phasediag.theory.laws.mixture import Mixture, check_lengths
 from phasediag.theory.laws.perceptron import Perceptron
-from phasediag.theory.laws.two_cluster import MAX_LENGTH, TwoCluster, check_clusters
+from phasediag.theory.laws.two_cluster import TwoCluster, check_rho_and_sigma
+from phasediag.theory.priors.mixture import MixturePrior
+from phasediag.theory.priors.named import Binary, Spherical, hyphenated
+from phasediag.theory.priors.prior import Prior
+from phasediag.theory.priors.sparse import Sparse, SparseBinary
 
-RHO = Number("rho", "cluster separation ρ", -MAX_LENGTH, MAX_LENGTH)
-SIGMA = Number("sigma", "cluster width σ", 0, MAX_LENGTH)
+RHO = Number("rho", "cluster separation ρ", -LARGEST, LARGEST)
+SIGMA = Number("sigma", "cluster width σ", 0, LARGEST)
+NOISE = Number("noise", "noise", 0, LARGEST, default=0)
+FLIP = Number("flip", "share of flipped labels", 0, 0.5, default=0)
+WIDTH = Number("width", "door width", 0, MAX_WIDTH)
+DENSITY = Number(
+    "density", "density of non-zero entries"
+)  # its range, (0, 1], is the prior's to check
 _LISTS = ("weights", "means", "sigmas")
+_MIXTURE = "{weights: [...], means: [...], sigmas: [...]}"
+_IN_PYTHON = " given in Python, #"
 
 
-@dataclass(frozen=True)
-class Family:
-    """Laws that depend on named parameters."""
-
-    parameters: tuple[Number, ...]
-    make: Callable[[Block], Law]
-    quick_check: Callable[[Block], object] | None = None  # raises what `make` would
-    closed_form: bool = False  # then a point takes under a microsecond
-
-    def at(self, block: Block) -> Law:
-        """The flat batch of laws at these points."""
-        points = len(next(iter(block.values()))) if block else 1
-        return self.make(block).flat((points,))
-
-    def distinct(self, block: Block, *also: str) -> tuple[Ints, Ints]:
-        """One point for each different law (and value of `also`), and which of them each has."""
-        points = len(next(iter(block.values())))
-        columns = [block[name] for name in (*(p.name for p in self.parameters), *also)]
-        order = np.lexsort(columns) if columns else np.arange(points)
-        new = np.arange(points) == 0
-        for column in columns:
-            ordered = column[order]
-            new[1:] |= (ordered[1:] != ordered[:-1]) & (ordered[1:] == ordered[1:])
-        which = np.empty(points, dtype=int)
-        which[order] = np.cumsum(new) - 1
-        return order[new], which
-
-    def check(self, block: Block) -> None:
-        """Refuse the first point at which the law makes no sense."""
-        try:
-            (self.quick_check or self.make)(block)
-        except BadValue as error:
-            point = ", ".join(f"{p.name} = {block[p.name][error.index]:g}" for p in self.parameters)
-            place = f"at {point}, " if point else ""
-            raise InputError(f"law: {place}{error} Change the law or the grid.") from None
-
-    def study(
-        self,
-        own: tuple[Parameter, ...],
-        outputs: tuple[Output, ...],
-        compute: Callable[[Block], Mapping[str, Array]],
-        points_a_law: int = 1,
-    ) -> Study:
-        """A study over the law's parameters and its own, in blocks that suit the law's speed."""
-        for name in {p.name for p in self.parameters} & {p.name for p in own}:
-            raise InputError(f"the study already has a parameter '{name}'. Rename the law's.")
-        return Study(
-            (*self.parameters, *own),
-            outputs,
-            compute,
-            block_points=TwoCluster.batch_size
-            if self.closed_form
-            else points_a_law * Law.batch_size,
-            prefer="threads" if self.closed_form else "processes",
-            check=self.check,
-        )
+def _named(name: str, kind: Callable[..., Member], *parameters: Number) -> Family[Member]:
+    return Family(
+        name,
+        parameters,
+        lambda block: kind(*(block[p.name] for p in parameters)),
+        batch_size=Perceptron.batch_size,
+    )
 
 
-LAWS = {
-    "two-cluster": Family(
-        (RHO, SIGMA),
-        lambda b: TwoCluster(b["rho"], b["sigma"]),
-        lambda b: check_clusters(b["rho"], b["sigma"]),
+_LAWS: list[Family[Law]] = [
+    replace(
+        _named("two-cluster", TwoCluster, RHO, SIGMA),
+        quick_check=lambda block: check_rho_and_sigma(block["rho"], block["sigma"]),
+        batch_size=TwoCluster.batch_size,
         closed_form=True,
     ),
-    "perceptron": Family((), lambda _: Perceptron()),
-}
+    _named("perceptron", Perceptron, NOISE, FLIP),
+    _named("door", Door, WIDTH, NOISE, FLIP),
+    _named("linear", Linear, NOISE),
+    _named("relu", Relu, NOISE),
+    _named("phase-retrieval", PhaseRetrieval, NOISE),
+]
+_PRIORS: list[Family[Prior]] = [
+    replace(_named("spherical", Spherical), batch_size=TwoCluster.batch_size, closed_form=True),
+    replace(_named("binary", Binary), batch_size=32_768, closed_form=True),
+    _named("sparse", Sparse, DENSITY),
+    _named("sparse-binary", SparseBinary, DENSITY),
+]
+LAWS = {str(family.spelling): family for family in _LAWS}
+PRIORS = {str(family.spelling): family for family in _PRIORS}
 
 
-def law_family(law: object) -> Family:
+def law_family(law: object) -> Family[Law]:
     """The family that a config's `law` describes. With none, it is the two clusters."""
+    if isinstance(law, Law):
+        odds = np.geomspace(1e-2, 1e6, 9)
+        with np.errstate(all="ignore"):  # a function has no bytes to hash, but its curve has
+            curve = law.single().flat(odds.shape).curve(odds, information=True)
+        return _given(law, np.array([curve.alpha, curve.information]))
     if isinstance(law, Mapping):
-        return _mixture_family({canonical(str(key)): value for key, value in law.items()})
-    name = "two-cluster" if law is None else "-".join(str(law).lower().replace("_", " ").split())
-    if name not in LAWS:
-        raise unknown("law", law, [*LAWS, "{weights: [...], means: [...], sigmas: [...]}"])
-    return LAWS[name]
+        return _mixture_family(law, Mixture)
+    return _find("law", law, LAWS, [_MIXTURE, "{pdf: ...}", "{probability: ...}"])
 
 
-def _mixture_family(law: Mapping[str, object]) -> Family:
+def prior_family(prior: object) -> Family[Prior]:
+    """The family that a config's `prior` describes. With none, it is the sphere."""
+    if isinstance(prior, Spherical | Binary):
+        prior = type(prior).__name__
+    if isinstance(prior, Prior):
+        return _given(prior, prior.single().components)
+    if isinstance(prior, Mapping):
+        return _mixture_family(prior, MixturePrior)
+    return _find("prior", prior, PRIORS, [_MIXTURE])
+
+
+def _find(
+    kind: str, name: object, named: Mapping[str, Family[Member]], others: list[str]
+) -> Family[Member]:
+    if _IN_PYTHON in str(name):
+        raise InputError(f"this is the {name}, which a file cannot hold. Give it to `run_sweep`.")
+    spelling = next(iter(named)) if name is None else hyphenated(name)
+    if spelling not in named:
+        raise unknown(kind, name, [*named, *others])
+    return named[spelling]
+
+
+def _given(member: Member, content: Floats) -> Family[Member]:
+    """An object from Python, spelled so that another object makes another config."""
+    digest = sha256(" ".join(f"{value:.9e}" for value in content.flat).encode()).hexdigest()
+    single = member.single()
+    return Family(f"{type(member).__name__}{_IN_PYTHON}{digest[:10]}", (), lambda _: single)
+
+
+def _mixture_family(given: Mapping[Any, object], kind: Callable[..., Member]) -> Family[Member]:
     from phasediag.studies.shared.expressions import Expression
 
+    law = {canonical(str(key)): value for key, value in given.items()}
     for key in law:
         if key not in _LISTS:
             raise unknown("key", key, _LISTS)
     for key in _LISTS:
         if law.get(key) is None:
             raise InputError(f"'{key}' is missing. A mixture needs weights, means and sigmas.")
-    entries = [
-        value if isinstance(value, list | tuple) else [value] for value in map(law.get, _LISTS)
-    ]
+    entries = [np.array(law[key], dtype=object, ndmin=1).tolist() for key in _LISTS]
     check_lengths(*map(len, entries))
     lists = [[Expression(entry) for entry in each] for each in entries]
     names = dict.fromkeys(name for each in lists for entry in each for name in entry.names)
     return Family(
+        dict(zip(_LISTS, entries, strict=True)),
         tuple(Number(name, name) for name in names),
-        lambda block: Mixture(*([entry(block) for entry in each] for each in lists)),
+        lambda block: kind(*([entry(block) for entry in each] for each in lists)),
     )

@@ -8,15 +8,16 @@ from numpy.typing import ArrayLike
 from phasediag.arrays import Bools, Floats
 from phasediag.errors import InputError
 from phasediag.theory.laws.density_support import smooth_pieces
-from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Law, Smoothed
+from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Smoothed
 from phasediag.theory.laws.near_normal import hermite_moments
+from phasediag.theory.laws.unlabelled import UnlabelledLaw
 from phasediag.theory.numerics.quadrature import gaussian_edges, nodes_and_weights
 
 _ROUNDING = 1e-11  # of a moment found by quadrature
 _CHUNK = 64  # values of t at a time, to stay in the cache
 
 
-class Density(Law):
+class Density(UnlabelledLaw):
     """P*(λ) proportional to `pdf(λ)` between `low` and `high`. `pdf` takes and returns arrays.
 
     It may have kinks and jumps, but must be bounded.

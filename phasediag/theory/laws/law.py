@@ -1,21 +1,16 @@
-"""What the theory needs from a distribution along the hidden axis."""
+"""What the theory needs from a law, with labels or without."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from math import prod
-from typing import ClassVar, NamedTuple, Self
+from abc import abstractmethod
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from phasediag.arrays import Bools, Floats, Ints
-from phasediag.errors import InputError
-from phasediag.theory.laws.near_normal import REACH, faint_integrals
-from phasediag.theory.numerics.quadrature import gaussian_edges, integrate, panels
-from phasediag.theory.numerics.roots import bracket_all
+from phasediag.arrays import Bools, Floats
+from phasediag.theory.batch import Batch
 
 LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
-_SCAN_STEP = 0.5  # in ln z
-_SCAN_TAIL = np.array([-15, -9, -5, -2.5, -1])  # toward q = 0, where α(q) is a short power series
+SCAN_STEP = 0.5  # in ln z
+SCAN_TAIL = np.array([-15, -9, -5, -2.5, -1])  # toward q = 0, where α(q) is a short power series
 
 
 class Smoothed(NamedTuple):
@@ -27,146 +22,138 @@ class Smoothed(NamedTuple):
 
 
 class Curve(NamedTuple):
-    """α of Eq. 17, the margin d ln α/d ln z of Eq. 20 and, if asked for, E_p[ln X]."""
+    """On the sphere: α = z/G of Eq. 17, the margin d ln α/d ln z and, if asked for, E_p[ln X]."""
 
     alpha: Floats
     margin: Floats
     information: Floats
 
 
-class Law(ABC):
-    """A batch of distributions P*(λ), Eq. 2.
+class Law(Batch):
+    """A batch of ways in which the data depends on the hidden field λ.
 
-    A subclass gives the moments and the abstract methods. The others follow from those, and take
-    a flat batch with one value of z a law.
+    Methods that take odds z = q/(1 − q) take a flat batch, and one z a law. With labels y, a law
+    is a family P*(λ | y), whose integrals add with the weights P(y).
     """
 
     mean: Floats
-    """⟨λ⟩, exactly 0 where it is only rounding error."""
+    """⟨λ⟩ over all patterns, exactly 0 where it is only rounding error."""
     excess: Floats
     """Δ = ⟨λ²⟩ − 1, likewise."""
 
-    _batched: ClassVar[tuple[str, ...]] = ("mean", "excess")  # attributes that end in batch axes
+    _batched: ClassVar[tuple[str, ...]] = ("mean", "excess")
+    _noun = "law"
     max_odds: ClassVar[float] = 1e15  # beyond this, R is 1
     batch_size: ClassVar[int] = 256  # laws whose thresholds are best found together
     _margin_noise: ClassVar[float] = 1e-11
 
     @abstractmethod
-    def smoothed(self, t: Floats, odds: Floats) -> Smoothed:
-        """ln p, u and u′ at t, for the overlap with these odds. Everything broadcasts."""
-
-    @abstractmethod
-    def edges(self, odds: Floats) -> Floats:
-        """Edges of panels that cover p and show its features, on a new last axis."""
+    def curve(self, odds: Floats, information: bool = False) -> Curve:
+        """Eqs. 17 and 20, and the data's part of the free entropy."""
 
     @abstractmethod
     def finest(self) -> Floats:
         """The size of the law's smallest feature."""
 
     @abstractmethod
-    def hermite_moments(self) -> Floats:
-        """⟨He_n(λ)⟩/n! for the series of `faint`, on a new first axis."""
-
-    @abstractmethod
     def departure(self) -> Floats:
-        """A length whose powers bound the growth of those moments."""
+        """A length whose powers bound the growth of the Hermite moments of λ."""
 
     @abstractmethod
-    def sample(self, rng: np.random.Generator, count: int) -> Floats:
-        """Draws of λ from a single law."""
+    def draw(self, rng: np.random.Generator, count: int) -> tuple[Floats, Floats | None]:
+        """Draws of λ from a single law, and their labels if it has any."""
+
+    @abstractmethod
+    def score(self, omega: Floats, variance: float, labels: Floats | None = None) -> Smoothed:
+        """ln P(data | λ ~ N(ω, variance)) of a single law, up to a term even in ω, and its two
+        derivatives by ω. The first is AMP's output function g.
+        """
 
     @property
     def shape(self) -> tuple[int, ...]:
         return self.excess.shape
 
     @property
-    def size(self) -> int:
-        return self.excess.size
+    def mean_square(self) -> Floats:
+        """E_y[⟨λ⟩_y²], which is G at q = 0."""
+        return self.mean * self.mean
 
-    def flat(self, shape: tuple[int, ...] | None = None) -> Self:
-        """The batch along one axis, broadcast to `shape` first if that is given."""
-        full = self.shape if shape is None else shape
-        new_axes = (1,) * (len(full) - len(self.shape))
+    @property
+    def excess_square(self) -> Floats:
+        """E_y[Δ_y²]."""
+        return self.excess * self.excess
 
-        def flatten(array: Floats) -> Floats:
-            lead = array.shape[: array.ndim - len(self.shape)]
-            array = np.broadcast_to(array.reshape(lead + new_axes + self.shape), lead + full)
-            return array.reshape(*lead, prod(full))
-
-        return self._map(flatten)
-
-    def single(self) -> Self:
-        """This law with no batch axes, for what takes one law at a time."""
-        if self.size != 1:
-            raise InputError(f"this takes one law, not a batch of {self.size}. Loop over them.")
-        return self.flat()._map(lambda array: array[..., 0])
-
-    def take(self, index: Ints) -> Self:
-        """Some laws of a flat batch."""
-        return self._map(lambda array: array.take(index, axis=-1))
-
-    def _map(self, change: Callable[[Floats], Floats]) -> Self:
-        law = object.__new__(type(self))
-        vars(law).update(vars(self), **{name: change(vars(self)[name]) for name in self._batched})
-        return law
+    @property
+    def excess_cube(self) -> Floats:
+        """E_y[Δ_y³]."""
+        return self.excess * self.excess_square
 
     @property
     def alpha_c(self) -> Floats:
         """Where the overlap leaves 0 along Eq. 17."""
         with np.errstate(divide="ignore", over="ignore"):
-            return np.where(self.mean == 0, 1 / self.excess**2, 0)
+            return np.where(self.mean_square == 0, 1 / self.excess_square, 0)
 
     @property
     def alpha_perfect(self) -> Floats:
-        """The limit of α(q) at q = 1. It is finite only if the law has point masses."""
+        """The limit of α(q) at q = 1: one over the share of patterns that give λ exactly."""
         return np.full(self.shape, np.inf)
 
     @property
     def is_normal(self) -> Bools:
-        """Whether this is the standard normal, which hides the axis completely."""
+        """Whether the data is standard normal noise, which hides the axis completely."""
         return np.zeros(self.shape, dtype=bool)
 
     @property
     def is_symmetric(self) -> Bools:
         """Whether λ and −λ are alike, so that the axis has no sign."""
-        moments = self.hermite_moments()
-        return (np.abs(moments[::2]) <= 1e-12 * np.abs(moments[1::2]).max(axis=0)).all(axis=0)
+        return self.mean_square == 0
 
     @property
     def may_loop(self) -> Bools:
-        """False where α(q) is known to rise all the way."""
+        """False where α(q) is known to rise all the way on the sphere."""
         return ~self.is_normal
 
-    def curve(self, odds: Floats, information: bool = False) -> Curve:
-        """Eqs. 17 and 20, and the data's part of the free entropy."""
-        faint = odds / (1 + odds) * self.departure() ** 2 < REACH**2
-        near, far = np.flatnonzero(faint), np.flatnonzero(~faint)
-        integrals = np.zeros((3, self.size))
-        if near.size:
-            integrals[:, near] = faint_integrals(self.take(near).hermite_moments(), odds[near])
-        if far.size:
-            integrals[: 2 + information, far] = self.take(far)._integrals(odds[far], information)
-        u2, du2, log_x = integrals
-        return Curve(odds * odds / (1 + odds) / u2, 1 - du2 / u2 / (1 + odds), log_x)
+    def has_single_well(self) -> Bools:
+        """Whether there is a V*, and it has one stationary point, as V_opt then has at every R."""
+        return np.zeros(self.shape, dtype=bool)
 
-    def _integrals(self, odds: Floats, information: bool) -> Floats:
-        """E_p[u²], E_p[u′²] and, if asked for, E_p[ln X]."""
+    def is_sharp(self) -> Bools:
+        """Whether G grows without bound toward q = 1, as it does where the data has a hard edge."""
+        return self.curve(np.full(self.size, self.max_odds)).margin < 0.9
 
-        def integrands(row: Ints, t: Floats) -> list[Floats]:
-            log_p, u, du = self.take(row).smoothed(t, odds[row])
-            p = np.exp(log_p)
-            return [p * u * u, p * du * du] + ([_divergence(t, log_p)] if information else [])
+    def full_information(self) -> Floats:
+        """I(1): what a pattern says of λ, in nats. It is infinite if some give λ exactly."""
+        curve = self.curve(np.full(self.size, self.max_odds), information=True)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            whole = curve.information + np.nan_to_num(last_information(curve))
+        return np.where(np.isfinite(self.alpha_perfect), np.inf, whole)
 
-        edges = self.edges(odds)
-        if information:
-            edges = np.hstack([edges, gaussian_edges(0, np.ones(self.size))])
-        return integrate(integrands, *panels(edges), self.size)
+    def generalization_error(self, odds: Floats) -> Floats:
+        """The least error in predicting a new label. NaN with no labels. z may be 0 or infinite."""
+        return np.full(odds.shape, np.nan)
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def pca_overlap(self, alpha: Floats) -> Floats:
+        """R of the eigenvector of extreme variance: q = (αΔ² − 1)/(αΔ² + Δ) above α = 1/Δ².
+
+        With labels, Δ² is E_y[Δ_y²], and Δ is E_y[Δ_y³] over that.
+        """
+        square = self.excess_square
+        signal = alpha * square
+        return np.sqrt(np.where(signal > 1, (signal - 1) / (signal + self.excess_cube / square), 0))
+
+    def hebb_overlap(self, alpha: Floats) -> Floats:
+        """R of the patterns' sum, each times its ⟨λ⟩_y: z = α·E_y[⟨λ⟩_y²]."""
+        return to_overlap(alpha * self.mean_square)
+
+    def allowance(self, odds: Floats) -> Floats:
+        """More than the margin's rounding error, which would put loops in a level α(q)."""
+        return self._margin_noise + 1e-15 * np.sqrt(odds) * self.departure()
 
     def slope(self, position: Floats) -> Floats:
         """A smooth function with the sign of dα/dq, at a position on the scan's own scale."""
-        # Without the allowance, rounding error would put loops in a level stretch of α(q).
-        allowance = self._margin_noise + 1e-15 * np.sqrt(position) * self.departure()
-        return (self.curve(position).margin + allowance) * (1 + 1 / position)
+        return (self.curve(position).margin + self.allowance(position)) * (1 + 1 / position)
 
     def odds_at(self, position: Floats) -> Floats:
         """z at a position on the scan's own scale."""
@@ -180,13 +167,13 @@ class Law(ABC):
     def scan(self) -> tuple[Floats, Floats]:
         """Positions close enough to show every loop, and `slope` there, as (laws, nodes)."""
         start, stop = self.features()
-        last = np.ceil((stop - start) / _SCAN_STEP)
+        last = np.ceil((stop - start) / SCAN_STEP)
         steps = np.minimum(np.arange(last.max() + 1), last[:, None])
-        tail = np.exp(start[:, None] + _SCAN_TAIL)
+        tail = np.exp(start[:, None] + SCAN_TAIL)
         # A small mean moves the first maximum of α(q) down to q ≈ |⟨λ⟩|.
-        peak = np.abs(self.mean) * np.exp(1.5 * start)
+        peak = np.sqrt(self.mean_square) * np.exp(1.5 * start)
         tail[:, 0] = np.where(peak > 0, np.minimum(tail[:, 0], peak), tail[:, 0])
-        nodes = np.hstack([tail, np.exp(start[:, None] + _SCAN_STEP * steps)])
+        nodes = np.hstack([tail, np.exp(start[:, None] + SCAN_STEP * steps)])
         return nodes, self._slope_on(nodes)
 
     def _slope_on(self, nodes: Floats) -> Floats:
@@ -195,27 +182,10 @@ class Law(ABC):
         values = self.take(np.nonzero(new)[0]).slope(nodes[new])
         return values[np.cumsum(new) - 1].reshape(nodes.shape)
 
-    def has_single_well(self) -> Bools:
-        """Whether V* has one stationary point, and so V_opt has at every R."""
-        odds = np.full(self.size, self.max_odds)
-        edges = np.sort(self.edges(odds))
-        inside = np.linspace(edges[:, :-1], edges[:, 1:], 8, endpoint=False, axis=-1)
-        # Stationary points are born at λ = 0 in a symmetric law, or come in from infinity.
-        outward = np.geomspace(1e-4 * np.minimum(self.finest(), 1), 1e7, 32, axis=-1)
-        nodes = np.hstack([inside.reshape(self.size, -1), outward, -outward])
-        nodes = np.sort(np.where(nodes == 0, outward[:, :1], nodes))  # u(0) may be only rounding
-        values = self.smoothed(nodes.T, odds).u.T
-        found = bracket_all(lambda row, t: self.take(row).smoothed(t, odds[row]).u, nodes, values)
-        return np.bincount(found.row, minlength=self.size) == 1
 
-
-def _divergence(t: Floats, log_p: Floats) -> Floats:
-    """p·ln X − p + φ. It integrates to E_p[ln X], and is never negative, so nothing cancels."""
-    log_phi = -t * t / 2 - LOG_ROOT_TWO_PI
-    log_x = log_p - log_phi
-    less = np.expm1(-np.abs(log_x))
-    larger = np.exp(np.maximum(log_p, log_phi))
-    return larger * np.where(log_x > 0, log_x + less, log_x * (1 + less) - less)
+def last_information(curve: Curve) -> Floats:
+    """I(1) − I(q) = ½∫G dq, from so near q = 1 that G is a power of 1 − q."""
+    return 1 / (2 * curve.alpha * curve.margin)
 
 
 def to_overlap(odds: Floats) -> Floats:

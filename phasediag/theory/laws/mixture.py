@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from phasediag.arrays import Bools, Floats
 from phasediag.errors import InputError
 from phasediag.theory.checks import as_floats, require
-from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Law, Smoothed
+from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Smoothed
 from phasediag.theory.laws.near_normal import hermite_moments
+from phasediag.theory.laws.unlabelled import UnlabelledLaw
 from phasediag.theory.numerics.quadrature import gaussian_edges
 
 MAX_COMPONENTS = 100
@@ -20,7 +21,7 @@ MIN_WIDTH, MAX_LENGTH = 1e-6, 1e4
 ROUNDING = 8 * np.finfo(float).eps
 
 
-class Mixture(Law):
+class Mixture(UnlabelledLaw):
     """P*(λ) = Σ w_j·N(m_j, σ_j²), with weights normalised and a width of 0 a point mass.
 
     Each list has one entry a component. Entries may be arrays, which broadcast to a batch of laws.

@@ -1,45 +1,80 @@
 """Supervised learning of a perceptron, as a law (Sec. II)."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from phasediag.arrays import Floats
-from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Law, Smoothed
+from phasediag.arrays import Bools, Floats
+from phasediag.theory.checks import as_size, broadcast
+from phasediag.theory.laws.labels.two_labels import (
+    Sides,
+    TwoLabels,
+    as_flip,
+    flip_reach,
+    normal_density,
+    side_score,
+    with_flips,
+)
+from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Smoothed
 from phasediag.theory.laws.near_normal import hermite_moments
+from phasediag.theory.laws.unlabelled import UnlabelledLaw
+from phasediag.theory.numerics.fixed_rules import REACH
 from phasediag.theory.numerics.quadrature import gaussian_edges
 
 
-class Perceptron(Law):
-    """Patterns times their labels: λ is half-normal, and X = 2Φ(t√z)."""
+class Perceptron(TwoLabels, UnlabelledLaw):
+    """The label is the sign of λ + `noise`·n, flipped with probability `flip`.
 
-    def __init__(self) -> None:
-        self.mean = np.array(np.sqrt(2 / np.pi))
-        self.excess = np.array(0.0)
+    Each pattern is taken times its label, which leaves a law with none: with no noise and no
+    flips, λ is half-normal and X = 2Φ(t√z).
+    """
+
+    _batched = ("mean", "excess", "noise", "flip")
+
+    def __init__(self, noise: ArrayLike = 0, flip: ArrayLike = 0) -> None:
+        self.noise, self.flip = broadcast(noise=as_size("noise", noise), flip=as_flip(flip))
+        self.mean = np.asarray(self.fidelity * np.sqrt(2 / np.pi / self.spread))
+        self.excess = np.zeros(self.mean.shape)
+
+    @property
+    def may_loop(self) -> Bools:
+        return np.zeros(self.shape, dtype=bool)
+
+    def _sides(self, omega: Floats, gap: Floats, deviation: Floats) -> Sides:
+        from scipy.special import ndtr
+
+        x = omega / deviation
+        behind, density = ndtr(-x), normal_density(x)
+        return Sides(1 - behind, behind, density, -x * density)
+
+    def _window(self, odds: Floats) -> tuple[Floats, Floats, Floats]:
+        high = REACH / np.sqrt(1 + odds)
+        return np.zeros(self.shape), high, flip_reach(self.flip, 0)
+
+    def _noiseless_error(self, odds: Floats) -> Floats:
+        return self.flip + self.fidelity * np.arctan2(1, np.sqrt(odds)) / np.pi
+
+    def _steepness(self, odds: Floats) -> Floats:
+        return np.sqrt(odds / (self.spread + self.noise * self.noise * odds))
 
     def smoothed(self, t: Floats, odds: Floats) -> Smoothed:
-        from scipy.special import erfcx, log_ndtr
+        from scipy.special import log_ndtr
 
-        x = t * np.sqrt(odds)
-        u = np.sqrt(2 / np.pi * odds) / erfcx(-x / np.sqrt(2))
-        log_p = np.log(2) + log_ndtr(x) - t * t / 2 - LOG_ROOT_TWO_PI
-        # Far on the wrong side, u + zt cancels: take it from its series in 1/x.
-        y = -1 / np.minimum(x, -50)
-        series = np.sqrt(odds) * y * (1 - y * y * (2 - y * y * (10 - 74 * y * y)))
-        return Smoothed(log_p, u, -u * np.where(x < -50, series, u + odds * t))
+        steepness = self._steepness(odds)
+        x = t * steepness
+        log_chance, u, du = with_flips(log_ndtr(x), *side_score(x), self.flip)
+        log_p = np.log(2) + log_chance - t * t / 2 - LOG_ROOT_TWO_PI
+        return Smoothed(log_p, u * steepness, du * steepness * steepness)
 
     def edges(self, odds: Floats) -> Floats:
-        step = gaussian_edges(0, 1 / np.sqrt(1 + odds))
-        return np.hstack([step, np.abs(gaussian_edges(0, np.ones_like(odds)))])
-
-    def finest(self) -> Floats:
-        return np.ones(self.shape)
+        step = gaussian_edges(0, 1 / np.hypot(1, self._steepness(odds)))
+        return np.hstack([step, gaussian_edges(0, np.ones_like(odds))])
 
     def hermite_moments(self) -> Floats:
-        # Over the half line, ⟨He_n⟩ = 2φ(0)·He_(n−1)(0).
+        # Over the half line, ⟨He_n⟩ = 2φ(0)·He_(n−1)(0). Noise scales it by s^(−n/2).
         at_zero = np.append(1, hermite_moments(np.array(0.0), -1)[:-1])
-        return np.multiply.outer(at_zero / np.arange(1, at_zero.size + 1), self.mean)
-
-    def departure(self) -> Floats:
-        return np.ones(self.shape)
+        order = np.arange(at_zero.size).reshape(-1, *(1,) * len(self.shape))
+        return at_zero.reshape(order.shape) / (order + 1) * self.mean * self.spread ** (-order / 2)
 
     def sample(self, rng: np.random.Generator, count: int) -> Floats:
-        return np.abs(rng.standard_normal(count))
+        field = rng.standard_normal(count)
+        return field * self._flipped(rng, self._blurred(rng, field) > 0)

@@ -4,7 +4,7 @@ With a = ρ², c = σ², b = 1 − c and γ = az/(1 + cz), Eq. 17 becomes
 
     1/α = (1 − cγ/a)·h,    h = Δ²(1 − H)/(1 + γ) + a²H/γ + b²H,
 
-where H(γ) is in `channel`. No term is negative, so none cancels.
+where H(γ) is in `two_cluster_table`. No term is negative, so none cancels.
 """
 
 from functools import cache
@@ -13,13 +13,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phasediag.arrays import Bools, Floats
-from phasediag.theory.checks import as_floats, require
+from phasediag.theory.checks import LARGEST, SMALLEST, as_floats, broadcast, require
 from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Curve, Smoothed
 from phasediag.theory.laws.mixture import ROUNDING, Mixture
 from phasediag.theory.laws.near_normal import x_minus_log1p
 from phasediag.theory.laws.two_cluster_table import h_and_slope, kappa
 
-MIN_LENGTH, MAX_LENGTH = 1e-30, 1e30
 # h depends on the law only through b/a, and falls all the way if that is below this.
 LOOPLESS_RATIO = 0.37
 _NODES = np.array([1e-14, 0.008, 0.018, *np.geomspace(0.035, 26, 21), 40, 64, 256])  # γ of the scan
@@ -34,8 +33,8 @@ class TwoCluster(Mixture):
     batch_size = 131_072
 
     def __init__(self, rho: ArrayLike, sigma: ArrayLike) -> None:
-        rho, sigma = np.broadcast_arrays(as_floats("rho", rho), as_floats("sigma", sigma))
-        check_clusters(rho, sigma)
+        rho, sigma = broadcast(rho=as_floats("rho", rho), sigma=as_floats("sigma", sigma))
+        check_rho_and_sigma(rho, sigma)
         self._a, self._c = np.asarray(rho * rho), np.asarray(sigma * sigma)
         self.excess = np.asarray(self._a + self._c - 1)
         near = np.abs(self.excess) < 0.01
@@ -56,6 +55,23 @@ class TwoCluster(Mixture):
     @property
     def is_normal(self) -> Bools:
         return (self._a == 0) & (self._c == 1)
+
+    @property
+    def mean_square(self) -> Floats:
+        return self.mean
+
+    def is_sharp(self) -> Bools:
+        return self._c == 0
+
+    def departure(self) -> Floats:
+        return np.sqrt(self._a + np.abs(self._c - 1))
+
+    def finest(self) -> Floats:
+        """The width, or with none what it takes to tell the two points apart."""
+        return np.sqrt(np.where(self._c > 0, self._c, np.where(self._a > 0, self._a / 10, 1)))
+
+    def allowance(self, odds: Floats) -> Floats:
+        return np.full(odds.shape, 1e-12)
 
     @property
     def may_loop(self) -> Bools:
@@ -129,12 +145,12 @@ class TwoCluster(Mixture):
         return nodes, values
 
 
-def check_clusters(rho: Floats, sigma: Floats) -> None:
+def check_rho_and_sigma(rho: Floats, sigma: Floats) -> None:
     """Refuse lengths that double precision cannot follow."""
-    size, rule = np.abs(rho), f"0, or from {MIN_LENGTH:g} to {MAX_LENGTH:g}"
-    wide = sigma >= MIN_LENGTH  # then any ρ that is too small to square is as good as 0
-    require("sigma", sigma, (wide | (sigma == 0)) & (sigma <= MAX_LENGTH), rule)
-    require("|rho|", size, (wide | (size == 0) | (size >= MIN_LENGTH)) & (size <= MAX_LENGTH), rule)
+    size, rule = np.abs(rho), f"0, or from {SMALLEST:g} to {LARGEST:g}"
+    wide = sigma >= SMALLEST  # then any ρ that is too small to square is as good as 0
+    require("sigma", sigma, (wide | (sigma == 0)) & (sigma <= LARGEST), rule)
+    require("|rho|", size, (wide | (size == 0) | (size >= SMALLEST)) & (size <= LARGEST), rule)
 
 
 @cache

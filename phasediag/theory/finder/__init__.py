@@ -1,0 +1,1 @@
+"""The one threshold finder: the branches of a model, and which of them each curve takes."""

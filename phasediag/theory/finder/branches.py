@@ -1,0 +1,145 @@
+"""The rising stretches of α(r), which are the stable solutions. Exact recovery may be the last."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from phasediag.arrays import Bools, Floats, Ints, each_at
+from phasediag.theory.model import ALMOST_ZERO, Model, State
+from phasediag.theory.numerics.roots import bracket_all, midpoint, solve
+
+STEP_TOLERANCE = 1e-6  # of Newton's last step in ln r, which leaves an error of its square
+_STEPS = 200
+
+
+class Branches(NamedTuple):
+    """Both ends of rising stretches, as r and α. For whole models: (branches, models), NaN-padded.
+
+    On the branch of exact recovery r is infinite throughout.
+    """
+
+    snr_low: Floats
+    alpha_low: Floats
+    snr_high: Floats
+    alpha_high: Floats
+
+    def pick(self, *index: int | slice | Ints) -> "Branches":
+        return Branches(*(array[index] for array in self))
+
+    @property
+    def loops(self) -> Ints:
+        return np.count_nonzero(~np.isnan(self.snr_low[1:]), axis=0)
+
+
+class Loops(NamedTuple):
+    """The models of a flat batch whose α(r) has a loop, and their branches."""
+
+    where: Ints
+    branches: Branches
+    failed: Ints
+
+
+def find_loops(model: Model) -> Loops:
+    """Find every turning point of α(r). Maxima and minima alternate, and end the branches."""
+    suspects = np.flatnonzero(model.may_loop)
+    row, snr, alpha, failed = _turning_points(model.take(suspects))
+    starts = np.flatnonzero(np.diff(row, prepend=-1))
+    counts = np.diff(starts, append=row.size)
+    where = suspects[row[starts]]
+
+    # The ends of a model's branches are r = 0, its turning points and r = ∞, in that order.
+    columns = np.arange(where.size)
+    r, a = np.full((2, counts.max(initial=2) + 2, where.size), np.nan)
+    looped = model.take(where)
+    r[0], a[0] = 0, looped.alpha_c
+    for turn in range(len(r) - 2):
+        has = counts > turn
+        at = np.minimum(starts + turn, row.size - 1)
+        np.copyto(r[turn + 1], snr[at], where=has)
+        np.copyto(a[turn + 1], alpha[at], where=has)
+    perfect = looped.alpha_perfect
+    r[counts + 1, columns], a[counts + 1, columns] = np.inf, perfect
+    a[counts, columns] = np.minimum(a[counts, columns], perfect)  # against rounding
+    return Loops(where, Branches(r[::2], a[::2], r[1::2], a[1::2]), suspects[failed])
+
+
+def _turning_points(model: Model) -> tuple[Ints, Floats, Floats, Ints]:
+    """The model, r and α of each turning point in order, and the models where the search failed."""
+    if not model.size:
+        return np.empty(0, int), np.empty(0), np.empty(0), np.empty(0, int)
+
+    def slope(row: Ints, position: Floats) -> Floats:
+        return model.take(row).slope(position)
+
+    nodes, values = model.scan()
+    brackets = bracket_all(slope, nodes, values)
+    row, turning = brackets.row, model.take(brackets.row)
+    snr = turning.snr_at(solve(slope, brackets, tolerance=1e-6))
+    lost = np.isnan(snr)
+    alpha = turning.state(np.where(lost, 1, snr) if lost.any() else snr).alpha
+    failed = row[lost | np.isnan(alpha)]
+    if np.isnan(values.sum()):
+        failed = np.union1d(failed, np.flatnonzero(np.isnan(values).any(axis=1)))
+
+    # α(r) may fall from its very start, or to its very end.
+    for column, side, r in ((0, "left", 0), (-1, "right", np.inf)):
+        falling = np.flatnonzero(values[:, column] < 0)
+        if falling.size:
+            at, ends = np.searchsorted(row, falling, side), model.take(falling)  # type: ignore[call-overload]
+            row, snr = np.insert(row, at, falling), np.insert(snr, at, r)
+            alpha = np.insert(alpha, at, ends.alpha_perfect if r else ends.alpha_c)
+    return row, snr, alpha, failed
+
+
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")
+def newton_step(branch: Branches, snr: Floats, state: State, target: Floats) -> Floats:
+    """A better r for α = target, taking α − α_low to be a power of r − r_low.
+
+    That holds at r = 0, at a minimum and toward r = ∞ alike, and never steps off the low end.
+    """
+    rise, run = state.alpha - branch.alpha_low, snr - branch.snr_low
+    exponent = rise * snr / (state.margin * state.alpha * run)
+    return branch.snr_low + run * np.exp(exponent * np.log((target - branch.alpha_low) / rise))
+
+
+def invert(model: Model, branch: Branches, alpha: Floats) -> Floats:
+    """r at which one branch of each model reaches α; its nearer end if it does not; NaN if lost."""
+    snr = np.where(alpha <= branch.alpha_low, branch.snr_low, branch.snr_high)
+    left = np.flatnonzero((alpha > branch.alpha_low) & (alpha < branch.alpha_high))
+    model, branch, alpha = model.take(left), branch.pick(left), alpha[left]
+    low, high = branch.snr_low, np.minimum(branch.snr_high, model.max_snr)
+    r = first_guess(model, branch, alpha)
+    for count in range(_STEPS):
+        if not left.size:
+            return snr
+        state = model.state(r)
+        below = state.alpha < alpha
+        low, high = np.where(below, r, low), np.where(below, high, r)
+        better = newton_step(branch, r, state, alpha)
+        going: Bools = ~(np.abs(better - r) <= STEP_TOLERANCE * (r - branch.snr_low))
+        # Bisect where Newton leaves the bracket, and now and then in case it only creeps.
+        wild = np.flatnonzero(going & ~((better > low) & (better < high) & (count % 8 < 7)))
+        better[wild] = np.clip(midpoint(low[wild], high[wild]), r[wild] / 1e3, r[wild] * 1e3)
+        going[wild] = high[wild] - low[wild] > 1e-12 * high[wild] + ALMOST_ZERO
+        better[np.isnan(state.alpha)] = np.nan
+        going &= ~np.isnan(better)
+        r = better
+        if not going.all():
+            snr[left] = r
+            keep = np.flatnonzero(going)
+            model, branch = model.take(keep), branch.pick(keep)
+            left, alpha, low, high, r = each_at(keep, left, alpha, low, high, r)
+    snr[left] = np.nan
+    return snr
+
+
+def first_guess(model: Model, branch: Branches, alpha: Floats) -> Floats:
+    """r from the growth of α at the branch's low end, kept short of its high end."""
+    law, low = model.law, branch.snr_low
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        growth = alpha / branch.alpha_low - 1
+        hinted = alpha * (law.mean_square + law.excess_square * model.prior.mean**2)
+        from_zero = np.where(branch.alpha_low > 0, growth / (1 + law.excess), hinted)
+        run = np.where(low > 0, low * (np.sqrt(2 * growth) + growth), from_zero)
+    room = np.minimum(branch.snr_high, model.max_snr) - low
+    return low + np.clip(run, ALMOST_ZERO, 0.7 * room)

@@ -1,0 +1,165 @@
+"""Where two branches have equal free entropy: the first-order transition of Bayesian learning.
+
+Two states have equal Φ = α·information + entropy at α = (entropy lost)/(information gained).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from phasediag.arrays import Bools, Floats, Ints
+from phasediag.theory.finder.branches import Branches, invert
+from phasediag.theory.finder.maxwell_newton import CUBIC_REACH, newton_crossing
+from phasediag.theory.model import ALMOST_ZERO, Model
+from phasediag.theory.numerics.roots import Brackets, solve
+
+_THIN = 0.05  # in ln r and ln z: across a narrower loop, the change in Φ is mostly rounding error
+_CUBIC = 1e-3  # and across this, that in α is
+_LEVEL = 1e-9  # in ln α: any α within so shallow a loop is as good as another
+_FAR = 2e3  # the search for α ends at this many times a first estimate, if the branches do not
+# Lobatto's rule on [0, 1], whose nodes include the ends.
+_NODES = (1 + np.array([[-1], [-np.sqrt(3 / 7)], [0], [np.sqrt(3 / 7)], [1]])) / 2
+_WEIGHTS = np.array([[9], [49], [64], [49], [9]])
+
+
+class Crossing(NamedTuple):
+    """α of equal Φ and r on both branches. α is infinite if there is none, and NaN if lost."""
+
+    alpha: Floats
+    snr_from: Floats
+    snr_to: Floats
+
+
+def bayes_jumps(model: Model, branches: Branches) -> Crossing:
+    """The jump by which Bayesian learning reaches each branch past the first, if it does."""
+    count, loops = len(branches.snr_low), branches.loops
+    lower, upper = branches.pick(0), branches.pick(1)
+    jumps = np.full((3, count - 1, model.size), np.inf)
+    quick = (loops == 1) & np.isfinite(upper.snr_low) & ~_is_thin(model, lower, upper)
+    at = np.flatnonzero(quick)
+    jumps[:, 0, at] = found = newton_crossing(model.take(at), lower.pick(at), upper.pick(at))
+    quick[at] = ~np.isnan(found[0])
+
+    # The rest climb from branch to branch, each time to the one that first overtakes.
+    left = np.flatnonzero(~quick)
+    jumps[:, 0, left] = np.inf
+    here = np.zeros(left.size, dtype=int)
+    while left.size:
+        best, landing = np.full((3, left.size), np.inf), here + 1
+        for other in range(1, count):
+            able = np.flatnonzero((here < other) & (other <= loops[left]))
+            at = left[able]
+            found = _crossing(
+                model.take(at), branches.pick(here[able], at), branches.pick(other, at)
+            )
+            first = np.isnan(found[0]) | ((found[0] <= best[0, able]) & ~np.isinf(found[0]))
+            best[:, able[first]], landing[able[first]] = found[:, first], other
+        best[:, np.isinf(best[0])] = np.nan  # the last branch always wins in the end
+        jumps[:, landing - 1, left] = best
+        going = ~np.isnan(best[0]) & (landing < loops[left])
+        left, here = left[going], landing[going]
+    return Crossing(*jumps)
+
+
+def _crossing(model: Model, lower: Branches, upper: Branches) -> Floats:
+    """A `Crossing` of any two branches, by the method that suits them."""
+    found = np.empty((3, model.size))
+    exact, thin = np.isinf(upper.snr_low), _is_thin(model, lower, upper)
+    for method, suited in ((_exact, exact), (_equal_areas, thin), (_bracketed, ~(exact | thin))):
+        at = np.flatnonzero(suited)
+        if at.size:
+            found[:, at] = method(model.take(at), lower.pick(at), upper.pick(at))
+    return found
+
+
+def _is_thin(model: Model, lower: Branches, upper: Branches) -> Bools:
+    thin = upper.snr_low < np.exp(_THIN) * lower.snr_high
+    near = model.take(np.flatnonzero(thin))
+    thin[thin] = near.odds(upper.snr_low[thin]) < np.exp(_THIN) * near.odds(lower.snr_high[thin])
+    return thin
+
+
+def _terms(model: Model, snr: Floats) -> tuple[Floats, Floats]:
+    """The information and the entropy, at an r that may be 0, infinite or lost."""
+    with np.errstate(divide="ignore", invalid="ignore"):  # α need not exist there
+        state = model.state(np.fmin(np.maximum(snr, ALMOST_ZERO), model.max_snr), True)
+    return np.where(np.isnan(snr), np.nan, state.information), state.entropy
+
+
+@np.errstate(invalid="ignore")
+def _exact(model: Model, lower: Branches, upper: Branches) -> Crossing:
+    """Exact recovery has Φ = α·I(1) − H(x). If I(1) is infinite, it wins as soon as it exists."""
+    whole = model.law.full_information()
+    entropy = np.broadcast_to(model.prior.entropy, whole.shape)
+
+    def lead(row: Ints, snr: Floats) -> Floats:
+        state = model.take(row).state(snr, free_entropy=True)
+        return state.alpha * (whole[row] - state.information) - (entropy[row] + state.entropy)
+
+    def balance(row: Ints, snr: Floats) -> Floats:
+        information, left = _terms(model.take(row), snr)
+        return (entropy[row] + left) / (whole[row] - information)
+
+    alpha, snr = np.where(np.isnan(whole), np.nan, upper.alpha_low), lower.snr_low.copy()
+    at_once = np.flatnonzero(np.isinf(whole))
+    snr[at_once] = invert(model.take(at_once), lower.pick(at_once), alpha[at_once])
+
+    row = np.flatnonzero(np.isfinite(whole))
+    alpha[row] = balance(row, snr[row])
+    row = row[alpha[row] > lower.alpha_low[row]]  # the others jump from the low end
+    low, high = snr[row], lower.snr_high[row]
+    f_low = (lower.alpha_low[row] / alpha[row] - 1) * entropy[row]
+    f_high = lead(row, np.maximum(high, ALMOST_ZERO))
+    alpha[row] = np.where(np.isnan(f_high), np.nan, np.inf)
+    brackets = Brackets.between(row, low, f_low, high, f_high).take(f_high >= 0)
+    snr[brackets.row] = solve(lead, brackets, tolerance=1e-8)
+    alpha[brackets.row] = balance(brackets.row, snr[brackets.row])
+    return Crossing(np.where(alpha > lower.alpha_high, np.inf, alpha), snr, upper.snr_low)
+
+
+def _equal_areas(model: Model, lower: Branches, upper: Branches) -> Crossing:
+    """Across a thin loop, with no Φ: 1/α_G is the mean of 1/α, weighted by r·dq."""
+    turns = np.log([lower.snr_high, upper.snr_low])
+    width = turns[1] - turns[0]
+    ends = turns + np.array([[-1], [1]]) * width * CUBIC_REACH
+    tiled = model.take(np.tile(np.arange(model.size), _NODES.size))
+    for _ in range(3):
+        snr = np.exp(ends[0] + _NODES * (ends[1] - ends[0]))
+        along, margin = (array.reshape(snr.shape) for array in tiled.state(snr.ravel())[:2])
+        odds, growth = (array.reshape(snr.shape) for array in tiled.channel(snr.ravel())[:2])
+        weight = _WEIGHTS * snr * growth * odds / (1 + odds) ** 2
+        alpha = weight.sum(axis=0) / (weight / along).sum(axis=0)
+        # A Newton step moves each end to where its branch has that α.
+        ends += (alpha / along - 1)[[0, -1]] / np.where(width > _CUBIC, margin[[0, -1]], np.inf)
+    return Crossing(np.clip(alpha, upper.alpha_low, lower.alpha_high), *np.exp(ends))
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _bracketed(model: Model, lower: Branches, upper: Branches) -> Crossing:
+    """The sure way: bracket α, and solve both branches at each trial."""
+
+    def both_ends(row: Ints, alpha: Floats) -> list[Floats]:
+        return [invert(model.take(row), branch.pick(row), alpha) for branch in (lower, upper)]
+
+    def lead(row: Ints, alpha: Floats) -> Floats:
+        """Φ of the upper branch less that of the lower, in units of α."""
+        start, end = (_terms(model.take(row), snr) for snr in both_ends(row, alpha))
+        return alpha - (start[1] - end[1]) / (end[0] - start[0])
+
+    low, high = upper.alpha_low, np.minimum(lower.alpha_high, upper.alpha_high)
+    level = np.abs(lower.alpha_high / low - 1) < _LEVEL
+    alpha = np.where(level, (low + high) / 2, np.inf)
+    row = np.flatnonzero((low <= high) & ~level)
+    low = low[row]
+    f_low = lead(row, low)
+    high = np.minimum(high[row], _FAR * (low + np.abs(f_low)))
+    f_high = lead(row, high)
+    # With exact labels the last branch ends upright, where Φ grows without bound.
+    upright = np.isinf(upper.snr_high[row]) & (high == upper.alpha_high[row]) & (f_high <= 0)
+    alpha[row] = np.where(upright, high, np.where(np.isnan(f_low + f_high), np.nan, np.inf))
+    brackets = Brackets.between(row, low, f_low, high, f_high).take((f_low < 0) & (f_high > 0))
+    alpha[brackets.row] = solve(lead, brackets, tolerance=1e-10)
+    ends = np.full((2, model.size), np.inf)
+    crossed = np.flatnonzero(np.isfinite(alpha))
+    ends[:, crossed] = both_ends(crossed, alpha[crossed])
+    return Crossing(alpha, *ends)

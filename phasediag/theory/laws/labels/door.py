@@ -1,0 +1,137 @@
+"""The door: a label that says whether |λ| exceeds a width, and so has no sign."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from phasediag.arrays import Bools, Floats, Ints
+from phasediag.theory.checks import as_size, broadcast
+from phasediag.theory.laws.labels.labelled import LabelledLaw
+from phasediag.theory.laws.labels.two_labels import (
+    Sides,
+    TwoLabels,
+    as_flip,
+    flip_reach,
+    normal_density,
+    side_score,
+    with_flips,
+)
+from phasediag.theory.laws.law import Smoothed
+from phasediag.theory.numerics.fixed_rules import REACH
+from phasediag.theory.numerics.quadrature import integrate, panels
+from phasediag.theory.numerics.roots import Brackets, solve
+
+MAX_WIDTH = 20.0  # one pattern in 10⁸⁸ falls outside
+_SLIT = 2e-3  # in deviations: across a narrower door the normal density is a parabola
+
+
+class Door(TwoLabels, LabelledLaw):
+    """The label is the sign of |λ + `noise`·n| − `width`, flipped with probability `flip`."""
+
+    _batched = ("mean", "excess", "width", "noise", "flip")
+
+    def __init__(self, width: ArrayLike, noise: ArrayLike = 0, flip: ArrayLike = 0) -> None:
+        self.width, self.noise, self.flip = broadcast(
+            width=as_size("width", width, MAX_WIDTH),
+            noise=as_size("noise", noise),
+            flip=as_flip(flip),
+        )
+        self.mean = self.excess = np.zeros(self.width.shape)
+
+    @property
+    def _edge(self) -> Floats:
+        return self.width / np.sqrt(self.spread)
+
+    @property
+    def is_normal(self) -> Bools:
+        return (self.flip == 0.5) | (self.width == 0)
+
+    @property
+    def mean_square(self) -> Floats:
+        return np.zeros(self.shape)
+
+    @property
+    def excess_square(self) -> Floats:
+        return self._excess_moment(2)
+
+    @property
+    def excess_cube(self) -> Floats:
+        return self._excess_moment(3)
+
+    def _excess_moment(self, power: int) -> Floats:
+        inside, outside, _, bend = self._prior_sides()
+        shift = self.fidelity * bend / self.spread  # P(y)·Δ_y of the inner label
+        chances = np.maximum(self.flip + self.fidelity * np.array([inside, outside]), 1e-300)
+        inner, outer = (shift / chances) ** (power - 1)
+        return shift * (inner + (-1) ** power * outer)
+
+    def finest(self) -> Floats:
+        edge = np.where(self.width > 0, self._edge, 1)
+        return np.minimum(super().finest(), np.minimum(edge, 1 / edge))
+
+    def departure(self) -> Floats:
+        return np.maximum(self._edge, 1)
+
+    def _sides(self, omega: Floats, gap: Floats, deviation: Floats) -> Sides:
+        """p is the chance to be inside."""
+        from scipy.special import ndtr
+
+        half, centre = self._edge / deviation, omega / deviation
+        near, far = gap / deviation, half + centre
+        beyond_near, beyond_far = ndtr(-np.abs(near)), ndtr(-far)
+        inside = np.where(near > 0, 1 - beyond_near, beyond_near) - beyond_far
+        outside = np.where(near > 0, beyond_near, 1 - beyond_near) + beyond_far
+        if (half < _SLIT).any():  # the difference cancels: integrate the series instead
+            square, x2 = half * half, centre * centre
+            series = 1 + square * ((x2 - 1) / 6 + square * (x2 * (x2 - 6) + 3) / 120)
+            inside = np.where(half < _SLIT, 2 * half * normal_density(centre) * series, inside)
+        density = normal_density(near)
+        less = np.expm1(-2 * half * centre)  # φ(far)/φ(near) − 1
+        return Sides(inside, outside, density * less, -density * (2 * half + far * less))
+
+    def _window(self, odds: Floats) -> tuple[Floats, Floats, Floats]:
+        # The integrands are φ(t) times between one and two factors of φ((edge − Rt)/deviation).
+        v = 1 / (1 + odds)
+        centre, reach = self._edge * np.sqrt(odds * v), REACH * np.sqrt(v)
+        low, high = -np.minimum(centre, reach), centre * v / (2 - v) + reach
+        # Around t = 0 the outer label's chance is a cosh, from the door's two edges.
+        both_edges = np.where(centre < reach, 2 * self._edge / np.sqrt(v), 0)
+        return low, high, np.maximum(both_edges, flip_reach(self.flip, self._edge))
+
+    def _noiseless_error(self, odds: Floats) -> Floats:
+        def lead(row: Ints, offset: Floats) -> Floats:
+            return self.take(row)._at_offset(offset, odds[row])[1].one - 0.5
+
+        def rarer(row: Ints, offset: Floats) -> list[Floats]:
+            weight, sides = self.take(row)._at_offset(offset, odds[row])
+            return [2 * weight * np.minimum(sides.one, sides.other)]
+
+        # The best guess changes, and the integrand has a kink, where both sides are as likely.
+        low, high, _ = self._window(odds)
+        every, kink = np.arange(self.size), low.copy()
+        # Counted from the window's low end, the root is never 0 and has a relative accuracy.
+        ties = Brackets.between(every, 0 * low, lead(every, low), high - low, lead(every, high))
+        ties = ties.take((ties.f1 > 0) & (ties.f2 < 0))
+        kink[ties.row] += solve(lambda row, x: lead(row, low[row] + x), ties, tolerance=1e-9)
+        edges = np.column_stack([np.linspace(low, high, 5, axis=1), kink])
+        return self.flip + self.fidelity * integrate(rarer, *panels(edges), self.size)[0]
+
+    def label(self, rng: np.random.Generator, field: Floats) -> Floats:
+        return self._flipped(rng, np.abs(self._blurred(rng, field)) > self.width)
+
+    def labelled_score(self, omega: Floats, variance: float, labels: Floats) -> Smoothed:
+        """Each side is the near half line, with the far one added or taken away."""
+        from scipy.special import log_ndtr
+
+        deviation = np.sqrt(variance + self.noise * self.noise)
+        side = np.where(labels > 0, 1.0, -1.0)
+        near = side * (np.abs(omega) - self.width) / deviation
+        far = -(np.abs(omega) + self.width) / deviation
+        (u_near, du_near), (u_far, du_far) = side_score(near), side_score(far)
+        log_near = log_ndtr(near)
+        ratio = np.maximum(side * np.exp(log_ndtr(far) - log_near), 1e-15 - 1)
+        share = ratio / (1 + ratio)  # of the far half line
+        apart = -u_far - side * u_near
+        u = side * u_near + share * apart
+        du = du_near + share * (du_far - du_near + (1 - share) * apart * apart)
+        log_chance, u, du = with_flips(log_near + np.log1p(ratio), u, du, self.flip)
+        return Smoothed(log_chance, np.sign(omega) * u / deviation, du / deviation**2)

@@ -1,0 +1,63 @@
+"""Labels made from λ + noise·n. The noise only rescales q, to q/s with s = 1 + noise²."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from phasediag.arrays import Floats, Ints
+from phasediag.theory.laws.law import Curve, Law
+from phasediag.theory.numerics.fixed_rules import from_zero
+
+_FAINT = 0.02  # of q times the square of the law's departure: below it, G is a polynomial
+
+
+class NoisyLaw(Law):
+    """A subclass gives its curve and its error with no noise, for λ + noise·n of variance 1."""
+
+    noise: Floats
+    max_odds = 1e150
+    batch_size = 4096
+    _margin_noise = 1e-12
+
+    @abstractmethod
+    def _noiseless(self, odds: Floats, information: bool) -> Curve: ...
+
+    @abstractmethod
+    def _noiseless_error(self, odds: Floats) -> Floats: ...
+
+    @property
+    def spread(self) -> Floats:
+        """s, the variance of λ + noise·n."""
+        return 1 + self.noise * self.noise
+
+    def curve(self, odds: Floats, information: bool = False) -> Curve:
+        spread, blur = self.spread, self.noise * self.noise * odds
+        stretch = spread + blur
+        inner = odds / stretch
+        alpha, margin, log_x = self._noiseless(inner, information)
+        if information:  # at small q its formulas cancel, but ½∫G dq does not
+            faint = np.flatnonzero(inner * self.departure() ** 2 < _FAINT)
+            log_x[faint] = self.take(faint)._faint_information(inner[faint])
+        return Curve(alpha * spread * stretch, (margin * spread + blur) / stretch, log_x)
+
+    def _faint_information(self, odds: Floats) -> Floats:
+        def rate(row: Ints, z: Floats) -> Floats:
+            return z / self.take(row)._noiseless(z, False).alpha / (2 * (1 + z) ** 2)
+
+        return from_zero(rate, odds)
+
+    def generalization_error(self, odds: Floats) -> Floats:
+        odds = np.clip(odds, 1 / self.max_odds, self.max_odds)
+        return self._noiseless_error(odds / (self.spread + self.noise * self.noise * odds))
+
+    def allowance(self, odds: Floats) -> Floats:
+        return np.full(odds.shape, self._margin_noise)
+
+    def finest(self) -> Floats:
+        return np.where(self.noise > 0, np.minimum(self.noise, 1), 1)
+
+    def departure(self) -> Floats:
+        return np.ones(self.shape)
+
+    def _blurred(self, rng: np.random.Generator, field: Floats) -> Floats:
+        return field + self.noise * rng.standard_normal(field.size) if self.noise else field

@@ -1,0 +1,168 @@
+"""Labels that are real numbers: λ + noise·n itself, its positive part, or its size."""
+
+from functools import cache
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from phasediag.arrays import Bools, Floats
+from phasediag.theory.checks import as_size
+from phasediag.theory.laws.labels.labelled import LabelledLaw
+from phasediag.theory.laws.labels.noisy import NoisyLaw
+from phasediag.theory.laws.labels.two_labels import side_score
+from phasediag.theory.laws.law import Curve, Smoothed
+from phasediag.theory.laws.perceptron import Perceptron
+
+
+class RealLabels(NoisyLaw, LabelledLaw):
+    _batched = ("mean", "excess", "noise")
+    _exact_share: ClassVar[float] = 1  # of the labels that give |λ + noise·n|
+    _least_label: ClassVar[float] = 0
+    _mean_square: ClassVar[float]  # with no noise
+
+    def __init__(self, noise: ArrayLike = 0) -> None:
+        self.noise = as_size("noise", noise)
+        self.mean = self.excess = np.zeros(self.noise.shape)
+
+    @property
+    def mean_square(self) -> Floats:
+        return self._mean_square / self.spread
+
+    @property
+    def excess_square(self) -> Floats:
+        return 2 * self._exact_share / self.spread**2
+
+    @property
+    def excess_cube(self) -> Floats:
+        return 8 * self._exact_share / self.spread**3
+
+    @property
+    def alpha_perfect(self) -> Floats:
+        return np.where(self.noise == 0, 1 / self._exact_share, np.inf)
+
+    def possible(self, labels: Floats) -> Bools:
+        return np.isfinite(labels) & (labels >= self._least_label)
+
+    def is_sharp(self) -> Bools:
+        return self.noise == 0
+
+    def generalization_error(self, odds: Floats) -> Floats:
+        error = self.spread * super().generalization_error(odds)
+        return np.where(np.isinf(odds) & (self.noise == 0), 0, error)
+
+
+class Linear(RealLabels):
+    """The label is λ + `noise`·n. With a sparse prior, this is compressed sensing."""
+
+    _least_label = -np.inf
+    _mean_square = 1
+
+    @property
+    def may_loop(self) -> Bools:
+        return np.zeros(self.shape, dtype=bool)
+
+    def _noiseless(self, odds: Floats, information: bool) -> Curve:
+        v = 1 / (1 + odds)
+        return Curve(odds * v, v, np.log1p(odds) / 2)
+
+    def _noiseless_error(self, odds: Floats) -> Floats:
+        return 1 / (1 + odds)
+
+    def label(self, rng: np.random.Generator, field: Floats) -> Floats:
+        return self._blurred(rng, field).copy()
+
+    def labelled_score(self, omega: Floats, variance: float, labels: Floats) -> Smoothed:
+        precision = 1 / (variance + self.noise * self.noise)
+        g = (labels - omega) * precision
+        return Smoothed(g * (omega - labels) / 2, g, np.full(g.shape, -precision))
+
+
+class Relu(Linear):
+    """The label is max(λ + `noise`·n, 0). Its G and I are the means of linear's and the sign's."""
+
+    _exact_share = 0.5
+    _least_label = 0
+    _mean_square = 0.5 + 1 / np.pi
+
+    def _noiseless(self, odds: Floats, information: bool) -> Curve:
+        line = super()._noiseless(odds, information)
+        sign = Perceptron().flat(odds.shape)._noiseless(odds, information)
+        share = line.alpha / (line.alpha + sign.alpha)  # the sign's, of G
+        log_x = (line.information + sign.information) / 2 if information else np.empty(0)
+        return Curve(2 * share * sign.alpha, (1 - share) * line.margin + share * sign.margin, log_x)
+
+    def _noiseless_error(self, odds: Floats) -> Floats:
+        return 0.5 / (1 + odds) - _fold_saving(odds) / 4
+
+    def label(self, rng: np.random.Generator, field: Floats) -> Floats:
+        return np.maximum(self._blurred(rng, field), 0)
+
+    def labelled_score(self, omega: Floats, variance: float, labels: Floats) -> Smoothed:
+        from scipy.special import log_ndtr
+
+        log_p, g, slope = super().labelled_score(omega, variance, labels)
+        deviation, off = np.sqrt(variance + self.noise * self.noise), labels <= 0
+        x = -omega[off] / deviation
+        u, du = side_score(x)
+        log_p[off], g[off], slope[off] = log_ndtr(x), -u / deviation, du / deviation**2
+        return Smoothed(log_p, g, slope)
+
+
+class PhaseRetrieval(RealLabels):
+    """The label is |λ + `noise`·n|."""
+
+    _mean_square = 0
+
+    def _noiseless(self, odds: Floats, information: bool) -> Curve:
+        """G·v = 1 − √v·J, with J = (2/π)∫x·K₁(x)·sech(Rx) dx, which is 1 at R = 0."""
+        x, k0, xk1 = _bessel_rule()
+        v = 1 / (1 + odds)
+        q, root = odds * v, np.sqrt(v)
+        overlap = np.sqrt(q)
+        less = np.expm1(-overlap[:, None] * x)
+        decay = np.exp(-overlap[:, None] * x)
+        inverse = 1 / (1 + decay * decay)
+        lost = (less * less * inverse * xk1).sum(axis=1)  # 1 − J
+        fall = (-2 * decay * less * (1 + decay) * inverse**2 * (x * xk1)).sum(axis=1)  # −dJ/dR
+        gain = q / (1 + root) + root * lost  # G·v
+        margin = v - root * (q * (1 - lost) + overlap * v * fall) / (2 * gain)
+        if not information:
+            return Curve(q / gain, margin, np.empty(0))
+        soft = np.log1p(decay * decay)
+        sign = soft / decay + decay * (soft + 2 * overlap[:, None] * x)
+        log_x = np.log1p(odds) / 2 - np.log(2) + root * (sign * k0).sum(axis=1) / 2
+        return Curve(q / gain, margin, log_x)
+
+    def _noiseless_error(self, odds: Floats) -> Floats:
+        return 1 / (1 + odds) - _fold_saving(odds)
+
+    def label(self, rng: np.random.Generator, field: Floats) -> Floats:
+        return np.abs(self._blurred(rng, field))
+
+    def labelled_score(self, omega: Floats, variance: float, labels: Floats) -> Smoothed:
+        precision = 1 / (variance + self.noise * self.noise)
+        gain = labels * precision
+        sign = np.tanh(gain * omega)
+        slope = gain * gain * (1 - sign * sign) - precision
+        return Smoothed(np.zeros_like(sign), gain * sign - omega * precision, slope)
+
+
+def _fold_saving(odds: Floats) -> Floats:
+    """How much less |λ| varies than λ, given t: (2/π)(sin θ − θ·cos θ), with cos θ = q."""
+    from scipy.special import spherical_jn
+
+    angle = 2 * np.arcsin(np.sqrt(0.5 / (1 + odds)))
+    return 2 / np.pi * angle * angle * spherical_jn(1, angle)
+
+
+@cache
+def _bessel_rule() -> tuple[Floats, Floats, Floats]:
+    """Nodes x = exp(s − exp(−s)) on the half line, and weights for (2/π)K₀ and (2/π)x·K₁."""
+    from scipy.special import k0, k1
+
+    step = 0.2
+    s = np.arange(-3.5, 3.8, step)
+    x = np.exp(s - np.exp(-s))
+    weights = 2 / np.pi * step * x * (1 + np.exp(-s))
+    return x, weights * k0(x), weights * x * k1(x)

@@ -1,0 +1,157 @@
+"""What the perceptron and the door share: two labels, which change at an edge and may be flipped.
+
+Given t, let p be the chance that λ lies on one side. That side's label then has the chance
+P = flip + (1 − 2·flip)·p.
+"""
+
+from abc import abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from phasediag.arrays import Bools, Floats, Ints
+from phasediag.theory.checks import as_floats, require
+from phasediag.theory.laws.labels.noisy import NoisyLaw
+from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Curve
+from phasediag.theory.numerics.fixed_rules import STEP_PER_POLE, STEP_PER_WIDTH, midpoint_rule
+
+_TINY = 1e-300
+
+
+class Sides(NamedTuple):
+    """p and 1 − p, each accurate when small, and two derivatives of p."""
+
+    one: Floats
+    other: Floats
+    slope: Floats
+    bend: Floats
+
+
+class TwoLabels(NoisyLaw):
+    flip: Floats
+
+    @abstractmethod
+    def _sides(self, omega: Floats, gap: Floats, deviation: Floats) -> Sides:
+        """For λ ~ N(ω, deviation²) with ω ≥ 0, and no noise. Derivatives are by ω/deviation.
+
+        `gap` is the edge less ω, which may be far below their rounding error.
+        """
+
+    @abstractmethod
+    def _window(self, odds: Floats) -> tuple[Floats, Floats, Floats]:
+        """The offsets from t = R·edge that hold the integrands with t ≥ 0, and the steepest
+        that ln P falls there before another of its terms takes over, by ω/deviation.
+        """
+
+    @property
+    def _edge(self) -> Floats:
+        """Where the label changes, in units in which λ + noise·n has variance 1."""
+        return np.zeros(self.shape)
+
+    @property
+    def fidelity(self) -> Floats:
+        """1 − 2·flip."""
+        return 1 - 2 * self.flip
+
+    @property
+    def is_normal(self) -> Bools:
+        return self.flip == 0.5
+
+    def is_sharp(self) -> Bools:
+        return (self.noise == 0) & ~self.is_normal
+
+    @np.errstate(divide="ignore", invalid="ignore", over="ignore")  # the labels may say nothing
+    def _noiseless(self, odds: Floats, information: bool) -> Curve:
+        def integrands(row: Ints, offset: Floats) -> list[Floats]:
+            law = self.take(row)
+            weight, (one, other, slope, bend) = law._at_offset(offset, odds[row])
+            fidelity = law.fidelity
+            this, that = law.flip + _TINY + fidelity * one, law.flip + _TINY + fidelity * other
+            up, down = slope / this, slope / that  # each label's u, but for constant factors
+            pull = fidelity * slope
+            curvature = (bend - pull * up) ** 2 / this + (bend + pull * down) ** 2 / that
+            values = [weight * slope * (up + down), weight * curvature]
+            return values + ([weight * doubt(one, other, law.flip)] if information else [])
+
+        low, high, steepness = self._window(odds)
+        # P has zeros at about π/steepness from the real axis of ω/deviation.
+        step = np.minimum(
+            STEP_PER_POLE * np.pi / (np.maximum(steepness, 2) * np.sqrt(odds)),
+            STEP_PER_WIDTH / np.sqrt(1 + 2 * odds),
+        )
+        sums = midpoint_rule(integrands, 2 + information, low, high, step)
+        u2, du2, *left = 2 * sums
+        log_x = self._label_information() - left[0] if information else np.empty(0)
+        q = odds / (1 + odds)
+        return Curve(q / (self.fidelity**2 * u2), 1 - q * du2 / u2, log_x)
+
+    def _at_offset(self, offset: Floats, odds: Floats) -> tuple[Floats, Sides]:
+        """φ(t) and the sides, at t = R·edge + offset."""
+        v, edge = 1 / (1 + odds), self._edge
+        overlap = np.sqrt(odds * v)
+        t = overlap * edge + offset
+        return normal_density(t), self._sides(overlap * t, edge * v - overlap * offset, np.sqrt(v))
+
+    def _prior_sides(self) -> Sides:
+        """With nothing known of λ."""
+        return self._sides(np.zeros(self.shape), self._edge, np.ones(self.shape))
+
+    def _label_information(self) -> Floats:
+        """H(y) − H(flip): I(1) with no noise."""
+        one, other, *_ = self._prior_sides()
+        return doubt(one, other, self.flip)
+
+    def _flipped(self, rng: np.random.Generator, positive: Bools) -> Floats:
+        if self.flip:
+            positive = positive ^ (rng.random(positive.size) < self.flip)
+        return np.where(positive, 1.0, -1.0)
+
+
+def as_flip(flip: ArrayLike) -> Floats:
+    """The chance that a label is flipped, checked."""
+    values = as_floats("flip", flip)
+    require("flip", values, (values >= 0) & (values <= 0.5), "from 0 to 0.5")
+    return values
+
+
+def doubt(one: Floats, other: Floats, flip: Floats) -> Floats:
+    """H(P) − H(flip), arranged so that neither a rare side nor a flip near ½ costs digits."""
+    gain, flip = (1 - 2 * flip) * np.minimum(one, other), flip + _TINY
+    log_ratio = np.log1p((1 - 2 * flip) * np.abs(one - other) / (flip + gain))
+    return (
+        gain * log_ratio - flip * np.log1p(gain / flip) - (1 - flip) * np.log1p(gain / (flip - 1))
+    )
+
+
+def normal_density(x: Floats) -> Floats:
+    """φ."""
+    return np.exp(-x * x / 2 - LOG_ROOT_TWO_PI)
+
+
+def flip_reach(flip: Floats, most: Floats | float) -> Floats:
+    """Deviations from the edge at which a flip is as likely as crossing it, if that matters."""
+    reach = np.sqrt(-2 * np.log(flip + _TINY))
+    return np.where(reach < most + 8, np.minimum(reach, most + 4), 0)
+
+
+def side_score(x: Floats) -> tuple[Floats, Floats]:
+    """φ/Φ at x, and its derivative: the score of a label that says only that λ > 0."""
+    from scipy.special import erfcx
+
+    ratio = np.sqrt(2 / np.pi) / erfcx(-x / np.sqrt(2))
+    # Far on the wrong side, ratio + x cancels: take it from its series in 1/x.
+    y = -1 / np.minimum(x, -50)
+    series = y * (1 - y * y * (2 - y * y * (10 - 74 * y * y)))
+    return ratio, -ratio * np.where(x < -50, series, ratio + x)
+
+
+@np.errstate(divide="ignore")
+def with_flips(log_p: Floats, u: Floats, du: Floats, flip: Floats) -> tuple[Floats, Floats, Floats]:
+    """ln P and its two derivatives, from those of ln p."""
+    if not flip.any():
+        return log_p, u, du
+    kept = np.log1p(-2 * flip) + log_p
+    log_chance = np.logaddexp(kept, np.log(flip))
+    share = np.exp(kept - log_chance)
+    return log_chance, share * u, share * (du + (1 - share) * u * u)

@@ -1,0 +1,92 @@
+"""A law with no labels: a distribution P*(λ) along the hidden axis, Eq. 2."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from phasediag.arrays import Bools, Floats, Ints
+from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Curve, Law, Smoothed
+from phasediag.theory.laws.near_normal import REACH, faint_integrals
+from phasediag.theory.numerics.quadrature import gaussian_edges, integrate, panels
+from phasediag.theory.numerics.roots import bracket_all
+
+_LEAST = 1e-12  # of q and of 1 − q in `score`
+
+
+class UnlabelledLaw(Law):
+    """A subclass gives the moments and the abstract methods. The others follow from those."""
+
+    @abstractmethod
+    def smoothed(self, t: Floats, odds: Floats) -> Smoothed:
+        """ln p, u and u′ at t, for the overlap with these odds. Everything broadcasts."""
+
+    @abstractmethod
+    def edges(self, odds: Floats) -> Floats:
+        """Edges of panels that cover p and show its features, on a new last axis."""
+
+    @abstractmethod
+    def hermite_moments(self) -> Floats:
+        """⟨He_n(λ)⟩/n! for the series of `near_normal`, on a new first axis."""
+
+    @abstractmethod
+    def sample(self, rng: np.random.Generator, count: int) -> Floats:
+        """Draws of λ from a single law."""
+
+    def draw(self, rng: np.random.Generator, count: int) -> tuple[Floats, None]:
+        return self.sample(rng, count), None
+
+    def score(self, omega: Floats, variance: float, labels: Floats | None = None) -> Smoothed:
+        q = max(1 - variance, _LEAST)
+        log_p, u, du = self.smoothed(omega / np.sqrt(q), np.array(q / max(variance, _LEAST)))
+        return Smoothed(log_p, u / np.sqrt(q), du / q)
+
+    @property
+    def is_symmetric(self) -> Bools:
+        moments = self.hermite_moments()
+        return (np.abs(moments[::2]) <= 1e-12 * np.abs(moments[1::2]).max(axis=0)).all(axis=0)
+
+    def curve(self, odds: Floats, information: bool = False) -> Curve:
+        faint = odds / (1 + odds) * self.departure() ** 2 < REACH**2
+        near, far = np.flatnonzero(faint), np.flatnonzero(~faint)
+        integrals = np.zeros((3, self.size))
+        if near.size:
+            integrals[:, near] = faint_integrals(self.take(near).hermite_moments(), odds[near])
+        if far.size:
+            integrals[: 2 + information, far] = self.take(far)._integrals(odds[far], information)
+        u2, du2, log_x = integrals
+        return Curve(odds * odds / (1 + odds) / u2, 1 - du2 / u2 / (1 + odds), log_x)
+
+    def _integrals(self, odds: Floats, information: bool) -> Floats:
+        """E_p[u²], E_p[u′²] and, if asked for, E_p[ln X]."""
+
+        def integrands(row: Ints, t: Floats) -> list[Floats]:
+            log_p, u, du = self.take(row).smoothed(t, odds[row])
+            p = np.exp(log_p)
+            return [p * u * u, p * du * du] + (
+                [divergence(log_p, -t * t / 2 - LOG_ROOT_TWO_PI)] if information else []
+            )
+
+        edges = self.edges(odds)
+        if information:
+            edges = np.hstack([edges, gaussian_edges(0, np.ones(self.size))])
+        return integrate(integrands, *panels(edges), self.size)
+
+    def has_single_well(self) -> Bools:
+        odds = np.full(self.size, self.max_odds)
+        edges = np.sort(self.edges(odds))
+        inside = np.linspace(edges[:, :-1], edges[:, 1:], 8, endpoint=False, axis=-1)
+        # Stationary points are born at λ = 0 in a symmetric law, or come in from infinity.
+        outward = np.geomspace(1e-4 * np.minimum(self.finest(), 1), 1e7, 32, axis=-1)
+        nodes = np.hstack([inside.reshape(self.size, -1), outward, -outward])
+        nodes = np.sort(np.where(nodes == 0, outward[:, :1], nodes))  # u(0) may be only rounding
+        values = self.smoothed(nodes.T, odds).u.T
+        found = bracket_all(lambda row, t: self.take(row).smoothed(t, odds[row]).u, nodes, values)
+        return np.bincount(found.row, minlength=self.size) == 1
+
+
+def divergence(log_p: Floats, log_phi: Floats) -> Floats:
+    """p·ln X − p + φ. It integrates to E_p[ln X], and is never negative, so nothing cancels."""
+    log_x = log_p - log_phi
+    less = np.expm1(-np.abs(log_x))
+    larger = np.exp(np.maximum(log_p, log_phi))
+    return larger * np.where(log_x > 0, log_x + less, log_x * (1 + less) - less)

@@ -1,0 +1,202 @@
+"""A law and a prior make a model, whose learning curve has one factor from each:
+
+    α(r) = r/G(q(r)),    Φ = r·v/2 − I_x(r) + α·I(q)
+
+(Barbier, Krzakala, Macris, Miolane & Zdeborová, PNAS 116, 5451, 2019.) The signal-to-noise ratio r
+runs along the curve. On the sphere it is the odds z = q/(1 − q), and α(r) is Eq. 17.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from phasediag.arrays import Bools, Floats, Ints
+from phasediag.errors import InputError
+from phasediag.theory.checks import broadcast
+from phasediag.theory.laws.law import Law, last_information, to_overlap
+from phasediag.theory.priors.named import Binary, PriorLike, Spherical, as_prior
+from phasediag.theory.priors.prior import Channel, Prior
+from phasediag.theory.priors.table import Table, table_of
+from phasediag.theory.scan import scan_nodes
+
+ALMOST_ZERO = 1e-60  # r at which the limit r → 0 is taken
+_ALMOST_ONE = np.nextafter(1, 0)
+_WORTH_A_TABLE = 1000  # points that share a prior
+_CHUNK = 16_384  # nodes of a scan at a time, to stay in the cache
+
+
+class State(NamedTuple):
+    """α, the margin d ln α/d ln r and, if asked for, both terms of Φ = α·information + entropy."""
+
+    alpha: Floats
+    margin: Floats
+    information: Floats
+    entropy: Floats
+
+
+@dataclass(frozen=True)
+class Model:
+    """A batch of laws, with a prior each or a single one for all. Make it with `model_of`.
+
+    Methods that take r take a flat batch, and one r a model.
+    """
+
+    law: Law
+    prior: Prior
+    _table: Table | None = None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return np.broadcast_shapes(self.law.shape, self.prior.shape)
+
+    @property
+    def size(self) -> int:
+        return self.law.size if not self.prior.shape else int(np.prod(self.shape))
+
+    def flat(self, shape: tuple[int, ...] | None = None) -> Self:
+        """The batch along one axis, broadcast to `shape` first if that is given."""
+        full = self.shape if shape is None else shape
+        prior = self.prior.single() if self.prior.size == 1 else self.prior.flat(full)
+        return replace(self, law=self.law.flat(full), prior=prior)
+
+    def single(self) -> Self:
+        """The only model, with no batch axes."""
+        return replace(self, law=self.law.single(), prior=self.prior.single())
+
+    def take(self, index: Ints) -> Self:
+        """Some models of a flat batch."""
+        return type(self)(self.law.take(index), self.prior.at(index), self._table)
+
+    def readied(self, points: int) -> Self:
+        """The same, with a table of its prior if it is to be solved at so many points."""
+        if self.prior.shape or (points < _WORTH_A_TABLE and not isinstance(self.prior, Binary)):
+            return self
+        return replace(self, _table=table_of(self.prior))
+
+    @property
+    def max_snr(self) -> float:
+        """Beyond this, R is 1."""
+        return 1e200
+
+    @property
+    def alpha_c(self) -> Floats:
+        """Where the overlap starts to rise."""
+        return np.where((self.prior.mean == 0) | self.law.is_normal, self.law.alpha_c, 0)
+
+    @property
+    def alpha_perfect(self) -> Floats:
+        """The limit of α(r) at R = 1, from which on exact recovery is a solution."""
+        continuous = self.prior.continuous_weight
+        if continuous.all():
+            return continuous * self.law.alpha_perfect
+        discrete = np.where(self.law.is_sharp(), 0, np.inf)
+        return np.multiply(continuous, self.law.alpha_perfect, out=discrete, where=continuous > 0)
+
+    @property
+    def may_loop(self) -> Bools:
+        """False where α(r) is known to rise all the way."""
+        return ~self.law.is_normal
+
+    def channel(self, snr: Floats, entropy: bool = False) -> Channel:
+        """The prior's side of the curve."""
+        return (self._table or self.prior).channel(snr, entropy)
+
+    def state(self, snr: Floats, free_entropy: bool = False) -> State:
+        """The solution with this r, which is above 0 and finite."""
+        return self._joined(snr, self.channel(snr, free_entropy), free_entropy)
+
+    def _joined(self, snr: Floats, channel: Channel, information: bool = False) -> State:
+        odds = np.minimum(channel.odds, self.law.max_odds)
+        curve = self.law.curve(odds, information)
+        margin = 1 - (1 - curve.margin) * channel.growth
+        settled = np.flatnonzero(odds < channel.odds)  # q is 1, and G no longer moves
+        margin[settled] = 1
+        if information and settled.size:
+            curve.information[settled] += np.nan_to_num(last_information(curve)[settled])
+        return State(curve.alpha / odds * snr, margin, curve.information, channel.entropy)
+
+    def odds(self, snr: Floats) -> Floats:
+        """z at r, which may be 0 or infinite."""
+        odds = np.where(snr == 0, self.prior.initial_odds, snr)
+        inside = np.flatnonzero((snr > 0) & (snr < np.inf))
+        odds[inside] = self.take(inside).channel(snr[inside]).odds
+        return odds
+
+    def overlap(self, snr: Floats) -> Floats:
+        """R at r. It is 1 only for exact recovery, never by rounding."""
+        return np.minimum(to_overlap(self.odds(snr)), np.where(snr < np.inf, _ALMOST_ONE, 1))
+
+    def slope(self, position: Floats) -> Floats:
+        """A smooth function with the sign of dα/dr, at a position on the scan's own scale."""
+        return self._slope(position, self.channel(position))
+
+    def _slope(self, snr: Floats, channel: Channel) -> Floats:
+        noise = self.law.allowance(np.minimum(channel.odds, 1e15)) + self.prior.growth_noise
+        return self._joined(snr, channel).margin + noise * channel.growth
+
+    def snr_at(self, position: Floats) -> Floats:
+        """r at a position on the scan's own scale."""
+        return position
+
+    def scan(self) -> tuple[Floats, Floats]:
+        """Positions close enough to show every loop, and `slope` there, as (models, nodes)."""
+        snr, channel, index = scan_nodes(self.law, self.prior, self._table)
+        values = np.empty(index.shape)
+        rows = max(_CHUNK // index.shape[1], self.law.batch_size // 512, 256)
+        for start in range(0, self.size, rows):
+            part = index[start : start + rows]
+            new = np.diff(part, prepend=-1) != 0  # short rows repeat their last node
+            at, models = part[new], self.take(start + np.nonzero(new)[0])
+            known = Channel(channel.odds[at], channel.growth[at], channel.entropy)
+            found = models._slope(snr[at], known)
+            values[start : start + rows] = found[np.cumsum(new) - 1].reshape(part.shape)
+        return snr[index], values
+
+
+class SphericalModel(Model):
+    """Buhot & Gordon's case: r is z, and each law has its own quickest scan."""
+
+    def readied(self, points: int) -> Self:
+        return self
+
+    @property
+    def max_snr(self) -> float:
+        return self.law.max_odds
+
+    @property
+    def alpha_c(self) -> Floats:
+        return self.law.alpha_c
+
+    @property
+    def alpha_perfect(self) -> Floats:
+        return self.law.alpha_perfect
+
+    @property
+    def may_loop(self) -> Bools:
+        return self.law.may_loop
+
+    def state(self, snr: Floats, free_entropy: bool = False) -> State:
+        entropy = self.prior.channel(snr, True).entropy if free_entropy else np.empty(0)
+        return State(*self.law.curve(snr, free_entropy), entropy)
+
+    def odds(self, snr: Floats) -> Floats:
+        return snr
+
+    def slope(self, position: Floats) -> Floats:
+        return self.law.slope(position)
+
+    def snr_at(self, position: Floats) -> Floats:
+        return self.law.odds_at(position)
+
+    def scan(self) -> tuple[Floats, Floats]:
+        return self.law.scan()
+
+
+def model_of(law: Law, prior: PriorLike = None) -> Model:
+    """The model of what a function was given. Laws and priors broadcast together."""
+    if not isinstance(law, Law):
+        raise InputError(f"{law!r} is not a law. Give one such as TwoCluster(1.1, 0.5) or Door(1).")
+    prior = as_prior(prior)
+    broadcast(law=law.excess, prior=prior.mean)
+    return (SphericalModel if isinstance(prior, Spherical) else Model)(law, prior)

@@ -1,0 +1,42 @@
+"""Fixed rules for the integrals of the named laws and priors, whose singularities are known."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from phasediag.arrays import Floats, Ints
+from phasediag.theory.numerics.quadrature import Integrand
+
+# A pole at distance d from the real axis leaves the midpoint rule an error of exp(−2πd/step).
+STEP_PER_POLE = 0.19
+STEP_PER_WIDTH = 0.7  # and a Gaussian of width w leaves exp(−2π²w²/step²)
+REACH = 9.0  # deviations that hold a Gaussian times a polynomial, to rounding error
+_ROUND = 8  # rows share arrays when their nodes are counted in these
+_CHUNK = 8192  # nodes at a time, to stay in the cache
+
+
+def midpoint_rule(
+    integrand: Integrand, functions: int, low: Floats, high: Floats, step: Floats
+) -> Floats:
+    """Integrals from `low` to `high`, as (functions, rows), with nodes at most `step` apart.
+
+    The error falls exponentially with the step if, at each end, the integrand is even or is nil.
+    """
+    total = np.empty((functions, low.size))
+    counts = _ROUND * np.ceil((high - low) / (_ROUND * step)).astype(int)
+    for count in np.unique(counts).tolist():
+        rows = np.flatnonzero(counts == count)
+        places = np.arange(count) + 0.5
+        for row in np.array_split(rows, 1 + rows.size * count // _CHUNK):
+            spacing = (high[row] - low[row]) / count
+            values = integrand(row[:, None], low[row, None] + spacing[:, None] * places)
+            total[:, row] = [value.sum(axis=1) * spacing for value in values]
+    return total
+
+
+def from_zero(function: Callable[[Ints, Floats], Floats], end: Floats) -> Floats:
+    """The integral of each row's function from 0 to an `end` so near that it is a polynomial."""
+    nodes, weights = np.polynomial.legendre.leggauss(6)
+    row = np.arange(end.size).repeat(nodes.size)
+    values = function(row, np.outer(end, (1 + nodes) / 2).ravel()).reshape(-1, nodes.size)
+    return end * (values * weights).sum(axis=1) / 2

@@ -1,0 +1,1 @@
+"""A prior says what the hidden direction looks like."""

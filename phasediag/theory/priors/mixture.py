@@ -1,0 +1,80 @@
+"""Any mixture of Gaussians and atoms as the prior."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from phasediag.arrays import Floats, Ints
+from phasediag.theory.checks import require
+from phasediag.theory.laws.law import LOG_ROOT_TWO_PI
+from phasediag.theory.laws.mixture import Mixture
+from phasediag.theory.numerics.quadrature import gaussian_edges, integrate, panels
+from phasediag.theory.priors.prior import Errors, Prior, blend, mixing_entropy
+
+_AROUND = np.array([-70, -35, -12, -4, 0, 4, 12, 35, 70])  # nats from where two components tie
+_CHUNK = 20_000  # priors times components at a time, to bound the memory
+
+
+class MixturePrior(Prior):
+    """x ~ Σ w_j·N(m_j, σ_j²), rescaled so that ⟨x²⟩ = 1. The lists are those of a `Mixture`."""
+
+    growth_noise = 2e-10
+
+    def __init__(
+        self, weights: Sequence[ArrayLike], means: Sequence[ArrayLike], sigmas: Sequence[ArrayLike]
+    ) -> None:
+        given = Mixture(weights, means, sigmas)
+        w, m, s = self.components = given.components().copy()
+        for j in range(len(w) - 1):
+            alike = (m[j + 1 :] == m[j]) & (s[j + 1 :] == s[j])
+            w[j] += (w[j + 1 :] * alike).sum(axis=0)
+            w[j + 1 :] *= ~alike
+        size = np.sqrt((w * (m * m + s * s)).sum(axis=0))
+        require("⟨x²⟩", size, size > 0, "above 0: the entries cannot all be zero")
+        values = np.count_nonzero(w, axis=0) + (w * s > 0).any(axis=0)
+        require("the number of values of x", values, values > 1, "above 1, or B is already known")
+        self.components[1:] /= size
+        self.mean = np.asarray(given.mean / size)
+
+    def errors(self, snr: Floats, information: bool) -> Errors:
+        parts = np.array_split(np.arange(snr.size), 1 + self.components[0].size // _CHUNK)
+        q, v, rate, *doubt = np.hstack(
+            [self.take(i)._integrals(snr[i], information) for i in parts]
+        )
+        q, v = np.where(q < v, [q, 1 - q], [1 - v, v])
+        if not information:
+            return Errors(q, v, rate, np.empty(0))
+        w, _, s = self.components
+        within = (w * np.log1p(snr * s * s)).sum(axis=0) / 2
+        return Errors(q, v, rate, within + mixing_entropy(w) - doubt[0])
+
+    def _integrals(self, snr: Floats, information: bool) -> Floats:
+        """q, v, q′ and, if asked for, the entropy that y leaves in the choice of component."""
+
+        def integrands(row: Ints, y: Floats) -> list[Floats]:
+            log_p, log_shares, (mean, variance) = blend(self.components[..., row], y, snr[row])
+            p = np.exp(log_p - LOG_ROOT_TWO_PI)
+            values = [p * mean * mean, p * variance, p * variance * variance]
+            if information:
+                logs = np.maximum(log_shares, -1e3)
+                values.append(-p * (np.exp(logs) * logs).sum(axis=0))
+            return values
+
+        floor = np.zeros((3 + information, self.size))
+        floor[3:] = mixing_entropy(self.components[0]) + 1e-9
+        return integrate(integrands, *panels(self._edges(snr)), self.size, floor)
+
+    def _edges(self, snr: Floats) -> Floats:
+        """Around each component, and where far neighbours tie: all the error may be made there."""
+        w, m, s = self.components
+        heaviest = np.take_along_axis(self.components, w.argmax(axis=0)[None, None], axis=1)
+        m, s = np.where(w > 0, [m, s], heaviest[1:])
+        m, s = np.take_along_axis(np.array([m, s]), m.argsort(axis=0)[None], axis=1)
+        centre, width = np.sqrt(snr) * m, np.sqrt(1 + snr * s * s)
+        apart = np.diff(centre, axis=0) / (width[1:] + width[:-1])
+        steepness = np.maximum(apart, 3) * (1 / width[1:] + 1 / width[:-1])
+        ties = (centre[:-1] + apart * width[:-1])[..., None] + _AROUND / steepness[..., None]
+        near = gaussian_edges(centre, width)
+        ties = np.where(apart[..., None] > 3, ties, near[1:, :, :1])
+        return np.hstack([*near, *gaussian_edges(centre, 2 * width), *ties])

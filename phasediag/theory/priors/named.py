@@ -1,0 +1,82 @@
+"""The two priors with no parameter, and every way of writing a prior in Python."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from phasediag.arrays import Floats
+from phasediag.errors import InputError, unknown
+from phasediag.theory.priors.mixture import MixturePrior
+from phasediag.theory.priors.prior import Channel, Errors, Posterior, Prior
+from phasediag.theory.priors.sparse import Sparse, SparseBinary
+
+PriorLike = Prior | str | Mapping[str, Any] | None
+"""A prior, its name, or a mapping with `weights`, `means` and `sigmas`. None is the sphere."""
+
+
+class Spherical(Prior):
+    """B uniform on the sphere, as in Buhot & Gordon: x is standard normal, and z = r."""
+
+    def __init__(self) -> None:
+        self.components, self.mean = np.array([[1.0], [0.0], [1.0]]), np.array(0.0)
+
+    def errors(self, snr: Floats, information: bool) -> Errors:
+        v = 1 / (1 + snr)
+        return Errors(snr * v, v, v * v, np.log1p(snr) / 2)
+
+    def channel(self, snr: Floats, entropy: bool = False) -> Channel:
+        value = (snr / (1 + snr) - np.log1p(snr)) / 2 if entropy else np.empty(0)
+        return Channel(snr, np.ones(snr.shape), value)
+
+    def snr_at(self, odds: Floats) -> Floats:
+        return odds
+
+    def sample(self, rng: np.random.Generator, count: int) -> Floats:
+        return rng.standard_normal(count)
+
+    def posterior(self, y: Floats, snr: float) -> Posterior:
+        return Posterior(y * (snr**0.5 / (1 + snr)), np.full_like(y, 1 / (1 + snr)))
+
+
+class Binary(SparseBinary):
+    """±1."""
+
+    def __init__(self) -> None:
+        super().__init__(1)
+
+    def posterior(self, y: Floats, snr: float) -> Posterior:
+        doubt = np.exp(-2 * snr**0.5 * np.abs(y))
+        return Posterior(np.tanh(snr**0.5 * y), 4 * doubt / np.square(1 + doubt))
+
+
+PRIORS: dict[str, type[Prior]] = {
+    "spherical": Spherical,
+    "binary": Binary,
+    "sparse": Sparse,
+    "sparse-binary": SparseBinary,
+}
+_LISTS = ("weights", "means", "sigmas")
+
+
+def as_prior(prior: PriorLike) -> Prior:
+    """The prior that a function was given."""
+    if isinstance(prior, Prior):
+        return prior
+    if isinstance(prior, Mapping):
+        if set(prior) != set(_LISTS):
+            keys = ", ".join(map(str, prior))
+            raise InputError(f"the prior has the keys {keys}. Give weights, means and sigmas.")
+        return MixturePrior(**prior)
+    name = "spherical" if prior is None else hyphenated(prior)
+    if name not in PRIORS:
+        raise unknown("prior", prior, PRIORS)
+    if PRIORS[name] in (Sparse, SparseBinary):
+        example = f"prior={PRIORS[name].__name__}(density=0.1)"
+        raise InputError(f"the prior '{name}' needs its density. Give it as in {example}.")
+    return PRIORS[name]()
+
+
+def hyphenated(name: object) -> str:
+    """The name of a law or a prior in its one spelling."""
+    return "-".join(str(name).lower().replace("_", " ").split())

@@ -1,0 +1,185 @@
+"""A distribution of the entries x of √N·B, seen through the scalar channel y = √r·x + n."""
+
+from abc import abstractmethod
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from phasediag.arrays import Bools, Floats, Ints
+from phasediag.theory.batch import Batch
+from phasediag.theory.numerics.fixed_rules import from_zero
+from phasediag.theory.numerics.roots import Brackets, solve
+
+_FAINT = 0.02  # of r times the largest x²: below it, q(r) is a polynomial
+_RESOLVED = 3200  # r·gap² at which two atoms are confused once in 10¹⁷⁴
+
+
+class Errors(NamedTuple):
+    """q and v = 1 − q, each accurate when small; q′(r); and, if asked for, I_x(r) = ½∫v."""
+
+    q: Floats
+    v: Floats
+    rate: Floats
+    information: Floats
+
+
+class Channel(NamedTuple):
+    """z = q/v, its growth d ln z/d ln r and, if asked for, r·v/2 − I_x, the prior's part of Φ."""
+
+    odds: Floats
+    growth: Floats
+    entropy: Floats
+
+
+class Posterior(NamedTuple):
+    """The mean and variance of x given y."""
+
+    mean: Floats
+    variance: Floats
+
+
+class Prior(Batch):
+    """A batch of Gaussian mixtures with ⟨x²⟩ = 1, in which a width of 0 is an atom.
+
+    Methods that take r take a flat batch and one r a prior, or a single prior and any number.
+    """
+
+    components: Floats
+    """Weights, means and widths, shaped (3, components, *batch). No two with weight are alike."""
+    mean: Floats
+    """⟨x⟩, exactly 0 where it is only rounding error."""
+
+    _batched: ClassVar[tuple[str, ...]] = ("components", "mean")
+    _noun = "prior"
+    growth_noise: ClassVar[float] = 3e-12  # more than the relative error of `growth`
+
+    @abstractmethod
+    def errors(self, snr: Floats, information: bool) -> Errors:
+        """The integrals of a flat batch."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.mean.shape
+
+    def at(self, index: Ints) -> "Prior":
+        """The priors of some points. A single one serves them all."""
+        return self.take(index) if self.shape else self
+
+    @property
+    def continuous_weight(self) -> Floats:
+        """The share of the entries that are not on atoms."""
+        w, _, s = self.components
+        return (w * (s > 0)).sum(axis=0)
+
+    @property
+    def entropy(self) -> Floats:
+        """H(x) in nats, which is infinite unless the prior is discrete."""
+        return np.where(self.continuous_weight > 0, np.inf, mixing_entropy(self.components[0]))
+
+    @property
+    def initial_odds(self) -> Floats:
+        """z with no data."""
+        w, m, s = self.components
+        return self.mean**2 / (w * ((m - self.mean) ** 2 + s * s)).sum(axis=0)
+
+    @property
+    def is_symmetric(self) -> Bools:
+        """Whether x and −x are alike."""
+        w, m, s = self.components[:, :, None]
+        mirrored = np.isclose(self.components[:, None], [w, -m, s], rtol=1e-12, atol=0).all(axis=0)
+        return (mirrored.any(axis=1) | (w[:, 0] == 0)).all(axis=0)
+
+    def sample(self, rng: np.random.Generator, count: int) -> Floats:
+        """Draws of x from a single prior."""
+        w, m, s = self.single().components
+        which = rng.choice(w.size, count, p=w)
+        return m[which] + s[which] * rng.standard_normal(count)
+
+    def posterior(self, y: Floats, snr: float) -> Posterior:
+        """x given y = √r·x + n, for a single prior."""
+        return blend(self.components, y, snr)[2]
+
+    def log_evidence(self, y: Floats, snr: float) -> Floats:
+        """ln p(y) of a single prior, up to a constant."""
+        return blend(self.components, y, snr)[0]
+
+    def channel(self, snr: Floats, entropy: bool = False) -> Channel:
+        """The prior's side of the learning curve, at each r above 0."""
+        r = np.minimum(snr, self.max_snr())
+        priors = self.flat(r.shape)
+        q, v, rate, information = priors.errors(r, entropy)
+        if not entropy:
+            return Channel(q / v, r * rate / (q * v), np.empty(0))
+        value = r * v / 2 - information
+        faint = np.flatnonzero(r * self._largest_square() < _FAINT)  # where those two cancel
+        quiet = priors.take(faint)
+        value[faint] = from_zero(
+            lambda i, r: quiet.take(i).errors(r, False).rate * r / -2, r[faint]
+        )
+        return Channel(q / v, r * rate / (q * v), value)
+
+    def snr_at(self, odds: Floats) -> Floats:
+        """r at which z has these values, each above `initial_odds`."""
+
+        def excess(row: Ints, snr: Floats) -> Floats:
+            return np.log(self.at(row).channel(snr).odds / odds[row])
+
+        row, low, high = np.arange(odds.size), 1e-40 * odds, 2 * odds  # z is at least r
+        ends = (low, np.minimum(excess(row, low), -1e-300), high, excess(row, high))
+        return solve(excess, Brackets.between(row, *ends), tolerance=1e-11)
+
+    def max_snr(self) -> Floats:
+        """r beyond which nothing changes, since the atoms of a discrete prior are told apart."""
+        return np.where(self.continuous_weight > 0, 1e150, _RESOLVED / self._least_gap() ** 2)
+
+    def features(self) -> tuple[Floats, Floats]:
+        """ln r from where the prior's largest entries start to show to where all is sharp."""
+        w, _, s = self.components
+        width = np.where((w > 0) & (s > 0), s, np.inf).min(axis=0)
+        rarest = np.where((w > 0) & (s == 0), w, 1).min(axis=0)
+        # An atom goes on sharpening against a background, the more slowly the lighter it is.
+        background = 7 - 2 * np.log(width * np.maximum(rarest, 1e-9))
+        atoms = np.log(8 * (5 - np.log(rarest))) - 2 * np.log(np.minimum(self._least_gap(), 1e150))
+        return -3 - np.log(np.maximum(self._largest_square(), 1)), np.maximum(background, atoms)
+
+    def _largest_square(self) -> Floats:
+        w, m, s = self.components
+        return np.where(w > 0, (m - self.mean) ** 2 + s * s, 0).max(axis=0)
+
+    def _least_gap(self) -> Floats:
+        """Between two atoms. Infinite if there are fewer."""
+        w, m, s = self.components
+        gaps = np.diff(np.sort(np.where((w > 0) & (s == 0), m, np.nan), axis=0), axis=0)
+        return np.fmin.reduce(gaps, axis=0, initial=np.inf)
+
+
+def mixing_entropy(weights: Floats) -> Floats:
+    """−Σ w·ln w, with no loss from a weight near 1."""
+    heavy = weights > 0.5
+    rest = np.where(heavy, 0, weights).sum(axis=0)
+    logs = np.where(heavy, np.log1p(-np.minimum(rest, 0.5)), np.log(np.maximum(weights, 1e-300)))
+    return -(weights * logs).sum(axis=0)
+
+
+@np.errstate(divide="ignore")  # a weight may be 0
+def blend(
+    components: Floats, y: Floats, snr: Floats | float
+) -> tuple[Floats, list[Floats], Posterior]:
+    """ln(√(2π)·p(y)), the logarithm of each component's share of p, and the posterior."""
+    root = np.sqrt(snr)
+    logs = [
+        np.log(w / np.sqrt(1 + snr * s * s)) - (y - root * m) ** 2 / (2 + 2 * snr * s * s)
+        for w, m, s in zip(*components, strict=True)
+    ]
+    top = np.maximum.reduce(logs)
+    # Adding one component at a time keeps every term of the variance positive.
+    total, mean, spread = np.full_like(top, 1e-300), np.zeros_like(top), np.zeros_like(top)
+    for log, m, s in zip(logs, *components[1:], strict=True):
+        share, variance = np.exp(log - top), s * s / (1 + snr * s * s)
+        offset = m + root * variance * (y - root * m) - mean
+        part = share / (total + share)
+        mean += part * offset
+        spread += share * variance + total * part * offset * offset
+        total += share
+    log_p = top + np.log(total)
+    return log_p, [log - log_p for log in logs], Posterior(mean, spread / total)
