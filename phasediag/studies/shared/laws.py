@@ -41,7 +41,7 @@ def _named(name: str, kind: Callable[..., Member], *parameters: Number) -> Famil
     return Family(
         name,
         parameters,
-        lambda block: kind(*(block[p.name] for p in parameters)),
+        lambda block: kind(*(block.get(p.name, p.default) for p in parameters)),
         batch_size=Perceptron.batch_size,
     )
 

@@ -118,15 +118,16 @@ class Law(Batch):
         """Whether there is a V*, and it has one stationary point, as V_opt then has at every R."""
         return np.zeros(self.shape, dtype=bool)
 
+    @np.errstate(divide="ignore", invalid="ignore")
     def is_sharp(self) -> Bools:
         """Whether G grows without bound toward q = 1, as it does where the data has a hard edge."""
         return self.curve(np.full(self.size, self.max_odds)).margin < 0.9
 
+    @np.errstate(divide="ignore", invalid="ignore")  # the standard normal has no α
     def full_information(self) -> Floats:
         """I(1): what a pattern says of λ, in nats. It is infinite if some give λ exactly."""
         curve = self.curve(np.full(self.size, self.max_odds), information=True)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            whole = curve.information + np.nan_to_num(last_information(curve))
+        whole = curve.information + np.nan_to_num(last_information(curve))
         return np.where(np.isfinite(self.alpha_perfect), np.inf, whole)
 
     def generalization_error(self, odds: Floats) -> Floats:
