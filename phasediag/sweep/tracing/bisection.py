@@ -4,13 +4,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from phasediag.arrays import Floats, Ints
-from phasediag.sweep.tracing.limits import SLIVER_PARTS
+from phasediag.arrays import Bools, Floats, Ints
+from phasediag.sweep.tracing.limits import LINE_ERROR, SLIVER_PARTS
 from phasediag.sweep.tracing.plane import Plane
 from phasediag.sweep.tracing.tracks import Crossing, Track
 
 _BATCH = 160  # with fewer brackets than this, a call takes several halvings at once
 _MOST_HALVINGS = 4
+_PARTS_A_FLAG = 6  # a bracket that falls into more parts than this holds noise
+_INSIDE = np.array([0.15, 0.35, 0.65, 0.85])  # where a sliver is sampled to tell it from noise
 _SKEW = 1.0137  # keeps samples off round numbers, where ties have flags of their own
 
 
@@ -22,19 +24,21 @@ def narrow(plane: Plane, tracks: list[Track]) -> None:
     owner = np.repeat(np.arange(len(tracks)), [len(track.crossings) for track in tracks])
     axis, level = np.array([(track.axis, track.level) for track in tracks])[owner].T
     tolerance = np.array([crossing.tolerance for crossing in crossings])
+    floor = np.maximum([crossing.noise for crossing in crossings], plane.resolution)
     ends = np.array([(crossing.low, crossing.high) for crossing in crossings])
     flags = np.array([(crossing.before, crossing.after) for crossing in crossings])
     origin = np.arange(len(crossings))
 
     while True:
         goal = np.minimum(tolerance[origin], _room(ends, owner[origin]) / SLIVER_PARTS)
-        excess = (ends[:, 1] - ends[:, 0]) / np.maximum(goal, plane.resolution)
-        wide = excess > 1
+        excess = (ends[:, 1] - ends[:, 0]) / np.maximum(goal, floor[origin])
+        noisy = np.bincount(origin) > _PARTS_A_FLAG * (flags.max() + 2)
+        wide = (excess > 1) & ~noisy[origin]
         count = np.count_nonzero(wide)
         if not count or not plane.affords(max(count, _BATCH)):
             break
         affordable = np.log2(_BATCH / count + 1)
-        halvings = int(np.clip(min(affordable, np.log2(excess.max()) + 1), 1, _MOST_HALVINGS))
+        halvings = int(np.clip(min(affordable, np.log2(excess[wide].max()) + 1), 1, _MOST_HALVINGS))
         source = origin[wide]
         row, *halved = _halve(plane, axis[source], level[source], ends[wide], flags[wide], halvings)
         place = np.append(np.flatnonzero(~wide), np.flatnonzero(wide)[row])
@@ -43,7 +47,8 @@ def narrow(plane: Plane, tracks: list[Track]) -> None:
         ends = np.concatenate([ends[~wide], halved[0]])[order]
         flags = np.concatenate([flags[~wide], halved[1]])[order]
 
-    _store(crossings, origin, ends, flags)
+    _store(crossings, origin, ends, flags, noisy)
+    _erase_noise(plane, tracks)
 
 
 def _room(ends: Floats, owner: Ints) -> Floats:
@@ -65,8 +70,7 @@ def _halve(
     parts = 2**halvings
     low, high = ends[:, :1], ends[:, 1:]
     inner = low + (high - low) * (np.arange(1, parts) / parts) ** _SKEW
-    upright, level = axis[:, None] == 1, level[:, None]
-    found = plane.flags_at(np.where(upright, level, inner), np.where(upright, inner, level))
+    found = _flags_on(plane, axis[:, None], level[:, None], inner)
     positions = np.concatenate([low, inner, high], axis=1).ravel()
     seen = np.concatenate([flags[:, :1], found, flags[:, 1:]], axis=1).ravel()
 
@@ -78,13 +82,48 @@ def _halve(
     return start // (parts + 1), positions[pairs], seen[pairs]
 
 
-def _store(crossings: list[Crossing], origin: Ints, ends: Floats, flags: Ints) -> None:
+def _store(
+    crossings: list[Crossing], origin: Ints, ends: Floats, flags: Ints, noisy: Bools
+) -> None:
     starts = origin.searchsorted(np.arange(len(crossings) + 1)).tolist()
     brackets = ends.tolist()
-    for crossing, (first, stop) in zip(crossings, pairwise(starts), strict=True):
+    for crossing, (first, stop), is_noisy in zip(crossings, pairwise(starts), noisy, strict=True):
         if stop - first == 1:
             crossing.low, crossing.high = brackets[first]
+        elif is_noisy:
+            crossing.low, crossing.high = brackets[first][0], brackets[stop - 1][1]
+            crossing.noise = crossing.high - crossing.low
+            crossing.track.note_noise(crossing.low, crossing.high)
         else:
             track = crossing.track
             parts = [Crossing(track, *brackets[i], *flags[i].tolist()) for i in range(first, stop)]
             track.replace(crossing, parts)
+
+
+def _erase_noise(plane: Plane, tracks: list[Track]) -> None:
+    """A sliver that is shot through with the flag around it is noise, and must not be followed."""
+    slivers = [
+        (first, second)
+        for track in tracks
+        for first, second in pairwise(track.crossings)
+        if first.before == second.after
+        and second.low - first.high < LINE_ERROR
+        and first.solid_up_to is not second
+    ]
+    if not slivers or not plane.affords(len(slivers) * _INSIDE.size):
+        return
+    axis, level, low, high, around = np.array(
+        [(a.track.axis, a.track.level, a.high, b.low, a.before) for a, b in slivers]
+    ).T[..., None]
+    mixed = (_flags_on(plane, axis, level, low + (high - low) * _INSIDE) == around).any(axis=1)
+    mixed |= (high - low)[:, 0] < [first.noise for first, _ in slivers]
+    for (first, second), is_mixed in zip(slivers, mixed, strict=True):
+        first.solid_up_to = second
+        if is_mixed and first in first.track.crossings:  # it may have gone with the last one
+            first.track.erase(first, second)
+
+
+def _flags_on(plane: Plane, axis: Floats, level: Floats, positions: Floats) -> Ints:
+    """The flags at positions along tracks."""
+    upright = axis == 1
+    return plane.flags_at(np.where(upright, level, positions), np.where(upright, positions, level))

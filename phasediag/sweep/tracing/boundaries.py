@@ -17,13 +17,21 @@ from phasediag.sweep.tracing.checks import (
     with_sharp_turns,
     with_stray_chords,
 )
+from phasediag.sweep.tracing.cleaning import clean_grid
 from phasediag.sweep.tracing.joining import join_lines
-from phasediag.sweep.tracing.limits import LARGEST_CELL, LINE_ERROR, MAX_PASSES, MAX_POINTS, SMALLEST_CELL
+from phasediag.sweep.tracing.limits import (
+    LARGEST_CELL,
+    LINE_ERROR,
+    MAX_PASSES,
+    MAX_POINTS,
+    SMALLEST_CELL,
+)
 from phasediag.sweep.tracing.lines import Lines
 from phasediag.sweep.tracing.mesh import Mesh
 from phasediag.sweep.tracing.plane import Evaluate, Plane
 from phasediag.sweep.tracing.slivers import slivers_of
 
+_CLEAR_OF_NOISE = 16  # a cell must be this much larger than the noise near it, to be cut
 _SCRAPS = MAX_POINTS // 10  # these would go in many small calls, to little gain
 _POINTS_A_CROSSING = 100  # a generous guess, so that the last cuts are not left half done
 
@@ -41,7 +49,7 @@ def trace_boundaries(
     the frame, and the same answers always lead to the same next call.
     """
     plane = Plane(list(axes.values()), logarithmic, flags, evaluate)
-    plane.drop_lone_nodes()
+    clean_grid(plane)
     mesh = Mesh(plane)
     doubtful = _examine(plane, mesh.take_pending())
     for _ in range(MAX_PASSES):
@@ -91,7 +99,8 @@ def _worth_cutting(cells: Iterable[Cell], points_left: int) -> list[Cell]:
     chosen = []
     for cell in sorted(cells, key=lambda cell: -cell.size):
         if cell.size <= LINE_ERROR:
-            if cell.size <= SMALLEST_CELL or cell.is_ragged or cell.family.fine_cuts_left <= 0:
+            smallest = max(SMALLEST_CELL, _CLEAR_OF_NOISE * cell.family.noise)
+            if cell.size <= smallest or cell.is_ragged or not cell.family.fine_cuts_left:
                 continue
             cell.family.fine_cuts_left -= 1
         points_left -= _POINTS_A_CROSSING * (1 + len(cell.rim))

@@ -22,6 +22,8 @@ class Family:
     pending: list["Cell"]
     """The mesh's queue of cells to look at."""
     fine_cuts_left: int = MAX_FINE_CUTS
+    noise: float = 0.0
+    """The greatest width over which flags were found mixed."""
 
 
 @dataclass(slots=True, eq=False)

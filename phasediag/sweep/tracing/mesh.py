@@ -23,6 +23,8 @@ class Mesh:
         self.cells: dict[Cell, None] = {}
         """The uncut cells, in the order of their making."""
         self._pending: list[Cell] = []
+        self._known: dict[Point, int] = {}
+        """No sample is taken twice, so tracks agree where they meet even if the study wavers."""
         rows, columns = self._starting_tracks(0), self._starting_tracks(1)
         for (left, right), (bottom, top) in product(pairwise(columns), pairwise(rows)):
             self._add_cell((bottom, right, top, left), Family(self._pending))
@@ -86,22 +88,19 @@ class Mesh:
         return row, column
 
     def _sample(self, wanted: dict[Track, set[float]]) -> None:
-        """Give tracks the flags at these positions. A point on two tracks is evaluated once."""
-        ordered = {track: sorted(positions) for track, positions in wanted.items()}
-        points: list[Point] = [
-            track.point_at(position) for track in ordered for position in ordered[track]
-        ]
-        distinct, inverse = np.unique(np.array(points).view(complex).ravel(), return_inverse=True)
-        flags = self.plane.look_up(distinct.real, distinct.imag)[inverse]
-        start = 0
-        for track, positions in ordered.items():
-            found = flags[start : start + len(positions)]
-            start += len(positions)
+        """Give tracks the flags at these positions."""
+        points = {track.point_at(position) for track in wanted for position in wanted[track]}
+        new = sorted(point for point in points if point not in self._known)
+        flags = self.plane.look_up(*np.reshape(new, (-1, 2)).T)
+        self._known.update(zip(new, flags.tolist(), strict=True))
+        for track in wanted:
+            positions = sorted(wanted[track])
+            found = [self._known[track.point_at(position)] for position in positions]
             if track.samples:
-                for position, flag in zip(positions, found.tolist(), strict=True):
+                for position, flag in zip(positions, found, strict=True):
                     track.add(position, flag)
             else:
-                track.start(positions, found)
+                track.start(positions, np.array(found))
 
 
 def _middle(scale: Scale, low: float, high: float, fraction: float) -> float:
@@ -117,3 +116,4 @@ def _tighten(cell: Cell, cuts: tuple[Track, Track]) -> None:
     for track in (*cell.sides, *cuts):
         for crossing in track.between(cell.low[track.axis], cell.high[track.axis]):
             crossing.tolerance = min(crossing.tolerance, tolerance)
+            crossing.noise = max(crossing.noise, cell.family.noise)

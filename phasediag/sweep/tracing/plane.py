@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from phasediag.arrays import Bools, Floats, Ints
+from phasediag.arrays import Floats, Ints
 from phasediag.sweep.tracing.limits import MAX_POINTS, VERTEX_ERROR
 
 Evaluate = Callable[[Floats, Floats], Ints]
@@ -15,7 +15,6 @@ Point = tuple[float, float]
 FAILED = -1
 _ROUNDING = 4 * float(np.finfo(float).eps)
 _HAIR = np.array([2, 5])  # in units of the resolution, and off the diagonal
-_MOST_LONE_NODES = MAX_POINTS // 50
 
 
 class Scale:
@@ -30,6 +29,18 @@ class Scale:
         magnitude = 1 if logarithmic else np.abs(values).max()
         self.resolution = _ROUNDING * max(1, float(magnitude / abs(self.span)))
         """Positions closer than this may round to one value."""
+        self.limits = [0.0, 1.0]
+        """Points beyond these are evaluated at them."""
+
+    def step_aside(self, index: int, part: float) -> None:
+        """Move a node part of the way to the next. The frame stays, and is read from just inside."""
+        position = self.nodes[index]
+        if position in (0, 1):
+            self.limits[int(position)] = abs(position - VERTEX_ERROR)
+            return
+        position += part * (self.nodes[index + 1] - position)
+        self.values[index] = self.value_at(np.array(position))
+        self.positions[index] = self.nodes[index] = position
 
     def within(self, low: float, high: float) -> slice:
         """The nodes strictly between two positions."""
@@ -60,10 +71,10 @@ class Plane:
         return 2 * points <= self.points_left  # each may fail, and be tried again
 
     def flags_at(self, x: Floats, y: Floats) -> Ints:
-        """A point that fails is tried again a hair away, since a failure with no area is no region."""
+        """A point that fails is tried again a hair away: a failure with no area is no region."""
         flags = self._ask(x, y)
         failed = flags == FAILED
-        flags[failed] = self._beside(x[failed], y[failed])
+        flags[failed] = self.flags_beside(x[failed], y[failed])
         return flags
 
     def look_up(self, x: Floats, y: Floats) -> Ints:
@@ -75,44 +86,21 @@ class Plane:
         flags[new] = self.flags_at(x[new], y[new])
         return flags
 
-    def drop_lone_nodes(self) -> None:
-        """Give the flag beside it to a node that fails on a mere line, or is a phase of one point."""
-        lonely = np.logical_or(*self._unlike_neighbours())
-        i, j, x, y = self._nodes(lonely & (self.grid == FAILED))
-        self.grid[i, j] = self._beside(x, y)
-
-        i, j, x, y = self._nodes(np.logical_and(*self._unlike_neighbours()))
-        steps = VERTEX_ERROR * np.array([[1, -1, 0, 0], [0, 0, 1, -1]])[..., None]
-        around = self.flags_at(_mirrored(x + steps[0]), _mirrored(y + steps[1]))
-        has_area = (around == self.grid[i, j]).any(axis=0)
-        self.grid[i, j] = np.where(has_area, self.grid[i, j], around[0])
-
-    def _unlike_neighbours(self) -> list[Bools]:
-        """For each axis, the nodes that share their flag with no neighbour along it."""
-        found = [np.ones(self.grid.shape, dtype=bool) for _ in self.scales]
-        for grid, unlike in ((self.grid, found[0]), (self.grid.T, found[1].T)):
-            differs = grid[1:] != grid[:-1]
-            unlike[1:] &= differs
-            unlike[:-1] &= differs
-        return found
-
-    def _nodes(self, chosen: Bools) -> tuple[Ints, Ints, Floats, Floats]:
-        """Their indices and positions. Of very many, as in noise, only the first."""
-        i, j = np.unravel_index(np.flatnonzero(chosen)[:_MOST_LONE_NODES], chosen.shape)
-        return i, j, self.scales[0].positions[i], self.scales[1].positions[j]
-
-    def _beside(self, x: Floats, y: Floats) -> Ints:
+    def flags_beside(self, x: Floats, y: Floats) -> Ints:
         steps = self.resolution * _HAIR
-        return self._ask(_mirrored(x + steps[0]), _mirrored(y + steps[1]))
+        return self._ask(mirrored(x + steps[0]), mirrored(y + steps[1]))
 
     def _ask(self, x: Floats, y: Floats) -> Ints:
         if not x.size:
             return np.zeros(x.shape, dtype=int)
         self.points_left -= x.size
-        values = self.scales[0].value_at(x.ravel()), self.scales[1].value_at(y.ravel())
+        values = (
+            scale.value_at(positions.ravel().clip(*scale.limits))
+            for scale, positions in zip(self.scales, (x, y), strict=True)
+        )
         return np.array(self._evaluate(*values), dtype=int).reshape(x.shape)
 
 
-def _mirrored(position: Floats) -> Floats:
+def mirrored(position: Floats) -> Floats:
     """Positions past the frame, reflected into it."""
     return np.where(position > 1, 2 - position, np.abs(position))

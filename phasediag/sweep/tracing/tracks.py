@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from phasediag.arrays import Ints
-from phasediag.sweep.tracing.limits import VERTEX_ERROR
+from phasediag.sweep.tracing.limits import LINE_ERROR, VERTEX_ERROR
 from phasediag.sweep.tracing.plane import Point
 
 if TYPE_CHECKING:
@@ -28,6 +28,10 @@ class Crossing:
     before: int
     after: int
     tolerance: float = VERTEX_ERROR
+    noise: float = 0.0
+    """Flags near it are mixed over this width, so a narrower bracket would mean nothing."""
+    solid_up_to: "Crossing | None" = None
+    """The next crossing, once the sliver between the two has proved to be no noise."""
     links: list["Crossing | None"] = field(default_factory=lambda: [None, None])
     """The crossings last known to lie behind and ahead on the same line."""
     cells: list["Cell | None"] = field(default_factory=lambda: [None, None])
@@ -114,8 +118,24 @@ class Track:
         self.crossings[index : index + 1] = parts
         self.disturb(crossing.low, crossing.high)
 
+    def erase(self, first: Crossing, second: Crossing) -> None:
+        """Forget the sliver between two crossings, unless a cell has a corner in it."""
+        self.note_noise(first.low, second.high)
+        corners = (corner[self.axis] for cell in self.cells for corner in (cell.low, cell.high))
+        if not any(first.low < corner < second.high for corner in corners):
+            self.samples = [at for at in self.samples if not first.low < at < second.high]
+            self.replace(first, [])
+            self.replace(second, [])
+
+    def note_noise(self, low: float, high: float) -> None:
+        for cell in self._beside(low, high):
+            cell.family.noise = max(cell.family.noise, min(high - low, LINE_ERROR))
+
     def disturb(self, low: float, high: float) -> None:
         """Have the cells beside this stretch looked at again."""
-        for cell in self.cells:
-            if cell.low[self.axis] < high and low < cell.high[self.axis]:
-                cell.reopen()
+        for cell in self._beside(low, high):
+            cell.reopen()
+
+    def _beside(self, low: float, high: float) -> list["Cell"]:
+        axis = self.axis
+        return [cell for cell in self.cells if cell.low[axis] < high and low < cell.high[axis]]

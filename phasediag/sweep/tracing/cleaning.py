@@ -1,0 +1,65 @@
+"""Ridding the grid of flags that hold on no area.
+
+Round values are special: a function ties there, divides by zero, or picks a side by rounding error.
+A phase that fills a stretch of a grid line is meant, and stays.
+"""
+
+import numpy as np
+
+from phasediag.arrays import Bools, Floats, Ints
+from phasediag.sweep.tracing.limits import MAX_POINTS, VERTEX_ERROR
+from phasediag.sweep.tracing.plane import FAILED, Plane, mirrored
+
+_MOST_NODES = MAX_POINTS // 50  # for each step, so that noise leaves work over for the lines
+_SPARE_CHANGES = 4  # a line whose flag changes this much more often than its neighbours' flickers
+_STEP_ASIDE = 0.1  # of the way to the next line
+
+
+def clean_grid(plane: Plane) -> None:
+    _move_flickering_lines(plane, axis=0)
+    _move_flickering_lines(plane, axis=1)
+    _retry_thin_failures(plane)
+    _drop_point_phases(plane)
+
+
+def _move_flickering_lines(plane: Plane, axis: int) -> None:
+    """Step off each grid line that lies along a boundary, and takes either flag by chance."""
+    grid = plane.grid.T if axis else plane.grid
+    changes = np.count_nonzero(grid[:, 1:] != grid[:, :-1], axis=1)
+    beside = np.pad(changes, 1, mode="reflect")
+    flickering = np.flatnonzero(changes >= 2 * np.maximum(beside[2:], beside[:-2]) + _SPARE_CHANGES)
+    flickering = flickering[: _MOST_NODES // grid.shape[1]]
+    scale = plane.scales[axis]
+    for index in flickering.tolist():
+        scale.step_aside(index, _STEP_ASIDE)
+    nodes = np.meshgrid(
+        scale.positions[flickering], plane.scales[1 - axis].positions, indexing="ij"
+    )
+    grid[flickering] = plane.flags_at(nodes[axis], nodes[1 - axis])
+
+
+def _retry_thin_failures(plane: Plane) -> None:
+    if (failed := plane.grid == FAILED).any():
+        i, j, x, y = _nodes(plane, failed & np.logical_or(*_unlike_neighbours(plane.grid)))
+        plane.grid[i, j] = plane.flags_beside(x, y)
+
+
+def _drop_point_phases(plane: Plane) -> None:
+    i, j, x, y = _nodes(plane, np.logical_and(*_unlike_neighbours(plane.grid)))
+    steps = VERTEX_ERROR * np.array([[1, -1, 0, 0], [0, 0, 1, -1]])[..., None]
+    around = plane.flags_at(mirrored(x + steps[0]), mirrored(y + steps[1]))
+    has_area = (around == plane.grid[i, j]).any(axis=0)
+    plane.grid[i, j] = np.where(has_area, plane.grid[i, j], around[0])
+
+
+def _unlike_neighbours(grid: Ints) -> tuple[Bools, Bools]:
+    """For each axis, the nodes that share their flag with no neighbour along it."""
+    across = np.pad(grid[1:] != grid[:-1], ((1, 1), (0, 0)), constant_values=True)
+    up = np.pad(grid[:, 1:] != grid[:, :-1], ((0, 0), (1, 1)), constant_values=True)
+    return across[1:] & across[:-1], up[:, 1:] & up[:, :-1]
+
+
+def _nodes(plane: Plane, chosen: Bools) -> tuple[Ints, Ints, Floats, Floats]:
+    """The indices and positions of some nodes."""
+    i, j = np.unravel_index(np.flatnonzero(chosen)[:_MOST_NODES], chosen.shape)
+    return i, j, plane.scales[0].positions[i], plane.scales[1].positions[j]
