@@ -34,7 +34,7 @@ def narrow(plane: Plane, tracks: list[Track]) -> None:
         excess = (ends[:, 1] - ends[:, 0]) / np.maximum(goal, floor[origin])
         noisy = np.bincount(origin) > _PARTS_A_FLAG * (flags.max() + 2)
         wide = (excess > 1) & ~noisy[origin]
-        count = np.count_nonzero(wide)
+        count = int(wide.sum())
         if not count or not plane.affords(max(count, _BATCH)):
             break
         affordable = np.log2(_BATCH / count + 1)

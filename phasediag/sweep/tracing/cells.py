@@ -12,7 +12,7 @@ from phasediag.sweep.tracing.tracks import AHEAD, BEHIND, Crossing, Track
 Chord = tuple[Crossing, Crossing]
 """From where a line enters a cell to where it leaves."""
 
-_CROSSINGS_A_FLAG = 4
+_CROSSINGS_A_FLAG = 8
 
 
 @dataclass(slots=True)

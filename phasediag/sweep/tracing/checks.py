@@ -78,7 +78,8 @@ def is_blurred(plane: Plane, cell: Cell) -> bool:
         return False  # a phase that lies on the cell's side is exact, though it has no width
     points = _as_complex([crossing.point for crossing in cell.rim])
     reach = max(points - points[0], key=abs)
-    return np.ptp(_leftward(points, points[0], reach / (abs(reach) or 1))) < SMALLEST_CELL
+    aside = _leftward(points, points[0], reach / (abs(reach) or 1))
+    return bool(np.ptp(aside) < SMALLEST_CELL)
 
 
 def _agrees_with_grid(plane: Plane, cell: Cell) -> bool:

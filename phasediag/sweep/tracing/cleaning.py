@@ -27,7 +27,7 @@ def _move_flickering_lines(plane: Plane, axis: int) -> None:
     grid = plane.grid.T if axis else plane.grid
     changes = np.count_nonzero(grid[:, 1:] != grid[:, :-1], axis=1)
     beside = np.pad(changes, 1, mode="reflect")
-    flickering = np.flatnonzero(changes >= 2 * np.maximum(beside[2:], beside[:-2]) + _SPARE_CHANGES)
+    flickering = np.flatnonzero(changes >= np.maximum(beside[2:], beside[:-2]) + _SPARE_CHANGES)
     flickering = flickering[: _MOST_NODES // grid.shape[1]]
     scale = plane.scales[axis]
     for index in flickering.tolist():

@@ -60,9 +60,10 @@ class Mesh:
         chosen = np.arange(len(across.nodes))
         if chosen.size > _STARTING_LINES:
             chosen = np.unique(np.searchsorted(across.nodes, np.linspace(0, 1, _STARTING_LINES)))
+        grid = self.plane.grid if axis else self.plane.grid.T
         tracks = [Track(axis, across.nodes[index]) for index in chosen]
         for track, index in zip(tracks, chosen, strict=True):
-            track.start(along.nodes.copy(), self.plane.grid.take(index, axis=1 - axis))
+            track.start(along.nodes.copy(), grid[index])
         return tracks
 
     def _add_cell(self, sides: tuple[Track, Track, Track, Track], family: Family) -> None:

@@ -33,7 +33,7 @@ class Scale:
         """Points beyond these are evaluated at them."""
 
     def step_aside(self, index: int, part: float) -> None:
-        """Move a node part of the way to the next. The frame stays, and is read from just inside."""
+        """Move a node part of the way to the next. The frame stays, but is read from inside."""
         position = self.nodes[index]
         if position in (0, 1):
             self.limits[int(position)] = abs(position - VERTEX_ERROR)
@@ -95,7 +95,7 @@ class Plane:
             return np.zeros(x.shape, dtype=int)
         self.points_left -= x.size
         values = (
-            scale.value_at(positions.ravel().clip(*scale.limits))
+            scale.value_at(positions.ravel().clip(scale.limits[0], scale.limits[1]))
             for scale, positions in zip(self.scales, (x, y), strict=True)
         )
         return np.array(self._evaluate(*values), dtype=int).reshape(x.shape)

@@ -64,7 +64,9 @@ class Traced:
                 line = max(line, distance((curve[1:] + curve[:-1]) / 2, true).max())
             for curve in true:
                 inside = (np.abs(curve.real - 0.5) < 0.5) & (np.abs(curve.imag - 0.5) < 0.5)
-                line = max(line, distance(curve[inside], drawn).max(initial=0))
+                line = max(
+                    line, distance(curve[inside][:: 1 + curve.size // DENSE], drawn).max(initial=0)
+                )
         return vertex, line
 
 

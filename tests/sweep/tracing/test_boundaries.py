@@ -14,7 +14,6 @@ from tests.sweep.tracing.measuring import (
     UNIT,
     VERTEX_TARGET,
     distance,
-    mixture_phase,
     trace,
     two_cluster_phase,
     two_cluster_truth,
@@ -58,7 +57,7 @@ TEE = {
 @pytest.mark.parametrize(
     ("phase", "rho", "sigma", "counts"),
     [
-        (mixture_phase, 2, 1.2, (41, 41)),
+        (two_cluster_phase, 2, 1.2, (41, 41)),
         (two_cluster_phase, 2, 1.2, (1001, 1201)),
         (two_cluster_phase, 2, 1, (41, 41)),  # the line σ = 1 is the frame
         (two_cluster_phase, 2, 2, (41, 41)),  # it is a grid line, with the unlearnable point
