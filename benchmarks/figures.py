@@ -23,6 +23,8 @@ for path in sys.argv[1:]:
 SWEEPS = {
     "small": {"grid": {"rho": span(0, 1.9, 31), "sigma": span(0, 1.1, 23)}},
     "large": {"grid": {"rho": span(0, 1.9, 3100), "sigma": span(0, 1.1, 2300)}},
+    "traced": {"grid": {"rho": span(0, 1.9, 47), "sigma": span(0, 1.1, 37)}, "trace": "phase"},
+    "sensing": {"law": "linear", "prior": "sparse", "grid": {"density": span(0.03, 0.97, 140)}},
     "thin": {"fixed": {"sigma": 0.43}, "grid": {"rho": span(0, 1.9, 1_000_000)}},
     "lines": {"study": "boundaries", "grid": {"sigma": span(0, 1, 300)}},
     "curves": {
@@ -41,10 +43,13 @@ PLOTS = (
     ("Fig. 6 of 713 points", ["small"], ()),
     ("Fig. 6 of 7 million points", ["large"], ()),
     ("that with its exact lines", ["large", "lines"], ()),
+    ("Fig. 6 from traced lines", ["traced"], ()),
     ("a map of `alpha_g`, 7 million points", ["large"], ("alpha_g",)),
     ("the hard region, a million points", ["thin"], ()),
+    ("the compressed-sensing diagram", ["sensing"], ()),
     ("a map of 630,000 overlaps", ["curves"], ()),
     ("a simulation over its theory", ["points"], ()),
+    ("a fraction of its trials", ["points"], ("overlap>0.7",)),
 )
 
 
