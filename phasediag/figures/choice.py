@@ -40,7 +40,7 @@ def plan_figure(
     sides = [_sides(view) for view in views]
     lines = fig6.exact_lines(exact, views, sides)
     for view, own in zip(views, sides, strict=True):
-        if own != sides[0]:
+        if set(own) != set(sides[0]):
             raise _different_axes((views[0], sides[0]), (view, own))
     match sides[0]:
         case (across, up):

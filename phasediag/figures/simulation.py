@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -26,41 +27,17 @@ def draw_simulation(views: Sequence[View], along: str, page: Page) -> Figure:
     with styled_figure(page=page) as figure:
         axes = figure.add_subplot()
         styles = Styles(lines)
-        drawn: list[tuple[Series, Style]] = []
-        curves: dict[str, Line2D] = {}
-        for line in lines:
-            group = styles.groups.index(line.group)
-            # Later markers are smaller, so that estimators which agree do not hide each other.
-            style = styles.of(line) | {"markersize": max(6.5 - 1.1 * group, 3.2), "linestyle": ""}
-            if styles.sizes:
-                style |= {"markersize": 4, "linestyle": "-", "linewidth": 0.8}
-            drawn.append((line, draw_series(axes, line, along, style)))
-            if line.group not in curves:
-                alone = styles.sizes and len(styles.groups) == 1
-                (curves[line.group],) = axes.plot(
-                    *_theory(line, along),
-                    color="black" if alone else styles.of(line, shaded=False)["color"],
-                    linestyle=DASHES[(group + bool(styles.sizes)) % len(DASHES)],
-                    linewidth=1.1,
-                    zorder=2.5 if alone else 1.9,
-                )
-        known = {n: curve for n, curve in curves.items() if np.isfinite(curve.get_ydata()).any()}
-        keys = styles.keys(drawn)
-        for key in keys:
-            if isinstance(key, Line2D) and (curve := known.get(str(key.get_label()))):
-                key.set_linestyle(
-                    DASHES[
-                        (styles.groups.index(str(key.get_label())) + bool(styles.sizes))
-                        % len(DASHES)
-                    ]
-                )
-        if known and len(curves) == 1:
-            (curve,) = known.values()
-            curve.set_label("theory")
-            keys.append(curve)
-        keys += finish_axes(axes, lines, along)
-        if known and len(curves) > 1 and not styles.sizes:
-            axes.set_ylabel(f"{axes.get_ylabel()} (lines: theory)")
+        drawn = [(line, draw_series(axes, line, _points_style(line, styles))) for line in lines]
+        firsts = {line.group: line for line in reversed(lines)}  # the theory knows no size
+        curves = {name: _draw_theory(axes, firsts[name], styles) for name in styles.groups}
+        keys = styles.keys(drawn, {name: style for name, style in curves.items() if style})
+        if any(curves.values()) and len(curves) == 1:
+            keys.append(Line2D([], [], label="theory", **curves[styles.groups[0]]))
+        keys += finish_axes(axes, lines)
+        if any(curves.values()) and len(curves) > 1:
+            axes.set_ylabel(
+                f"{axes.get_ylabel()} ({'dashes' if styles.sizes else 'lines'}: theory)"
+            )
         axes.set_ylim(min(-0.03, axes.get_ylim()[0]), 1.03)
         apply_limits(axes, page)
         add_captions(figure, keys, title(views))
@@ -75,12 +52,36 @@ def theory_overlap(options: Style, block: Style) -> Floats:
     return curves.get(ESTIMATORS[block["estimator"][0]].follows, np.nan * block["alpha"])
 
 
-def _theory(line: Series, along: str) -> list[Floats]:
+def _points_style(line: Series, styles: Styles) -> Style:
+    if styles.sizes:
+        return styles.of(line) | {"markersize": 4, "linestyle": "-", "linewidth": 0.8}
+    # Later markers are smaller, so that estimators which agree do not hide each other.
+    size = max(6.5 - 1.1 * styles.groups.index(line.group), 3.2)
+    return styles.of(line) | {"markersize": size, "linestyle": ""}
+
+
+def _draw_theory(axes: Axes, line: Series, styles: Styles) -> Style:
+    """Returns the curve's style, which is empty if the estimator has no theory."""
+    x, overlap = _theory(line)
+    if not np.isfinite(overlap).any():
+        return {}
+    dashes = DASHES[1:] if styles.sizes else DASHES  # solid lines join the points of each size
+    alone = styles.sizes and len(styles.groups) == 1
+    style = {
+        "color": "black" if alone else styles.of(line, shaded=False)["color"],
+        "linestyle": dashes[styles.groups.index(line.group) % len(dashes)],
+        "linewidth": 1.1,
+    }
+    axes.plot(x, overlap, zorder=2.5 if alone else 1.9, **style)
+    return style
+
+
+def _theory(line: Series) -> list[Floats]:
     """A smooth curve or, if the law was a Python object, the theory that the result holds."""
-    view, x = line.view, line.view.axis(along)
+    view, x = line.view, line.axis
     across = (np.geomspace if x.log else np.linspace)(x.values.min(), x.values.max(), _POINTS)
     values = view.held | line.values
-    block = {name: np.full(_POINTS, value) for name, value in values.items()} | {along: across}
+    block = {name: np.full(_POINTS, value) for name, value in values.items()} | {x.name: across}
     try:
         return broken_at_jumps(across, theory_overlap(options_of(view.result), block))
     except InputError:

@@ -1,5 +1,6 @@
 """A parameter along a side of a figure: its scale, its ticks, and the cells of a map."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -25,6 +26,8 @@ class Axis(NamedTuple):
     label: str
     look: Look = Look()
     log: bool = False
+    words: tuple[str, ...] = ()
+    """Words that come before its own, since another result has them."""
 
     @property
     def is_numeric(self) -> bool:
@@ -35,7 +38,9 @@ class Axis(NamedTuple):
         """Where the values are drawn. Words stand one apart, in the order of their first use."""
         if self.is_numeric:
             return self.values
-        places = {value: place for place, value in enumerate(dict.fromkeys(self.values))}
+        places = {
+            value: place for place, value in enumerate(dict.fromkeys((*self.words, *self.values)))
+        }
         return np.array([places[value] for value in self.values])
 
     @property
@@ -52,6 +57,12 @@ class Axis(NamedTuple):
             ends += (ends - x[[1, -2]]) / 2
         edges = np.concatenate([ends[:1], (x[1:] + x[:-1]) / 2, ends[1:]])
         return np.exp(edges) if self.log else edges
+
+
+def shared_axes(axes: Sequence[Axis]) -> list[Axis]:
+    """The same axis of several results, with each word at one place in all of them."""
+    words = tuple(value for axis in axes if not axis.is_numeric for value in axis.values)
+    return [axis._replace(words=words) for axis in axes]
 
 
 def grows_geometrically(values: Array) -> bool:

@@ -33,6 +33,7 @@ def number(value: float) -> str:
 
 def setting(name: str, look: Look, value: object) -> str:
     """One parameter's value, in plain text. A word speaks for itself."""
+    value = str(value).lower() if isinstance(value, bool) else value
     if isinstance(value, str):
         return f"{name} = {value}" if value in ("false", "true") else word(look, value)
     if not isinstance(value, int | float):

@@ -26,16 +26,16 @@ def draw_lines(views: Sequence[View], along: str, page: Page) -> Figure:
     with styled_figure(page=page) as figure:
         axes = figure.add_subplot()
         styles = Styles(lines)
-        drawn = [(line, draw_series(axes, line, along, styles.of(line))) for line in lines]
-        keys = styles.keys(drawn) + finish_axes(axes, lines, along)
+        drawn = [(line, draw_series(axes, line, styles.of(line))) for line in lines]
+        keys = styles.keys(drawn) + finish_axes(axes, lines)
         apply_limits(axes, page)
         add_captions(figure, keys, title(views))
     return figure
 
 
-def draw_series(axes: Axes, line: Series, along: str, style: Style) -> Style:
+def draw_series(axes: Axes, line: Series, style: Style) -> Style:
     """One line, dotted where it is unstable. Returns the style that it took."""
-    if line.shown.flags or not line.view.axis(along).is_numeric:
+    if line.shown.flags or not line.axis.is_numeric:
         style = style | {"linestyle": ""}
     elif line.x.size > FEW and style["linestyle"]:
         style = style | {"marker": ""}
@@ -73,11 +73,10 @@ def broken_at_jumps(x: Array, y: Floats) -> list[Floats]:
     return [np.insert(values.astype(float), gaps, np.nan) for values in (x, y)]
 
 
-def finish_axes(axes: Axes, lines: Sequence[Series], along: str) -> list[Artist]:
+def finish_axes(axes: Axes, lines: Sequence[Series]) -> list[Artist]:
     """Label and scale both axes. Returns legend entries for the marks that need them."""
-    views = list({id(line.view): line.view for line in lines}.values())
-    x = views[0].axis(along)
-    x = x._replace(values=np.concatenate([view.axis(along).values for view in views]))
+    firsts = list({id(line.view): line for line in lines}.values())  # one of each view
+    x = firsts[0].axis._replace(values=np.concatenate([line.axis.values for line in firsts]))
     x = x._replace(log=x.log and x.values.min() > 0)
     axes.update_datalim(np.column_stack([x.positions, x.positions]), updatey=False)
     set_up_axis(axes, "x", x)
@@ -96,7 +95,7 @@ def finish_axes(axes: Axes, lines: Sequence[Series], along: str) -> list[Artist]
         for needed, label, style in notes
         if needed
     ]
-    return keys + [key for view in views for key in mark_missing(axes, view, view.axis(along))]
+    return keys + [key for line in firsts for key in mark_missing(axes, line.view, line.axis)]
 
 
 def _set_up_y(axes: Axes, lines: Sequence[Series]) -> None:

@@ -1,7 +1,8 @@
 """The lines of a figure, and the colour, dashes and marker that tell each from the others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -12,6 +13,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 
 from phasediag.arrays import Array, Bools, Floats
+from phasediag.plot.axis import Axis, shared_axes
 from phasediag.plot.shown import Shown
 from phasediag.plot.style import DASHES, MARKERS
 from phasediag.plot.titles import settings
@@ -29,13 +31,17 @@ class Series:
 
     view: View
     shown: Shown
+    axis: Axis
     at: tuple[Any, ...]
     """Its index into the view's arrays."""
     values: dict[str, Any]
     """What tells it from the other lines of that output."""
-    x: Array
     y: Floats
     error: Floats
+
+    @cached_property
+    def x(self) -> Array:
+        return self.axis.positions[self.axis.order]
 
     @property
     def unstable(self) -> Bools:
@@ -61,10 +67,11 @@ class Series:
 
 
 def all_series(views: Sequence[View], along: str) -> list[Series]:
-    return [line for view in views for shown in view.shown for line in _series(view, shown, along)]
+    pairs = zip(views, shared_axes([view.axis(along) for view in views]), strict=True)
+    return [line for view, x in pairs for shown in view.shown for line in _series(view, shown, x)]
 
 
-def _series(view: View, shown: Shown, along: str) -> Iterator[Series]:
+def _series(view: View, shown: Shown, x: Axis) -> Iterator[Series]:
     if shown.flags:
         flags = view.commonest(shown)
         y, error = np.where(flags < 0, np.nan, flags), np.full(flags.shape, np.nan)
@@ -74,12 +81,11 @@ def _series(view: View, shown: Shown, along: str) -> Iterator[Series]:
         y = np.where(np.isclose(y, view.mean(view.parse(shown.look.branch_of))[0]), np.nan, y)
         if np.isnan(y).all():
             return
-    x = view.axis(along)
-    places: list[Any] = [[x.order] if a.name == along else range(a.values.size) for a in view.axes]
+    places: list[Any] = [[x.order] if a.name == x.name else range(a.values.size) for a in view.axes]
     for at in product(*places):
         pairs = zip(view.axes, at, strict=True)
-        values = view.own | {a.name: a.values[i].item() for a, i in pairs if a.name != along}
-        yield Series(view, shown, at, values, x.positions[x.order], y[at], error[at])
+        values = view.own | {a.name: a.values[i].item() for a, i in pairs if a.name != x.name}
+        yield Series(view, shown, x, at, values, y[at], error[at])
 
 
 class Styles:
@@ -117,12 +123,18 @@ class Styles:
         shade = tuple(np.interp(depth, (0, 0.55, 1), channel) for channel in ramp.T)
         return {"color": shade, "marker": MARKERS[size % len(MARKERS)]}
 
-    def keys(self, drawn: Sequence[tuple[Series, Style]]) -> list[Artist]:
-        """A legend entry for each group, output and size, from the styles that were drawn."""
+    def keys(
+        self, drawn: Sequence[tuple[Series, Style]], beside: Mapping[str, Style] | None = None
+    ) -> list[Artist]:
+        """A legend entry for each group, output and size, from the styles that were drawn.
+
+        `beside` has the style of any further line that belongs to a group.
+        """
         keys: dict[str, Style] = {}
         for line, style in drawn:
             if len(self.groups) > 1 and line.group:
-                keys.setdefault(line.group, style | {"color": self.of(line, False)["color"]})
+                own = {"color": self.of(line, False)["color"]} | (beside or {}).get(line.group, {})
+                keys.setdefault(line.group, style | own)
         for line, style in drawn:
             if len(self.outputs) > 1:
                 colour = _NEUTRAL if len(self.groups) > 1 else self.of(line, False)["color"]

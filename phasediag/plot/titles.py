@@ -19,14 +19,9 @@ def told_apart(views: Sequence[View]) -> list[View]:
     if len(views) == 1:
         return list(views)
     facts = [{SUBJECT: view.presentation.subject} | view.held for view in views]
-    varying = {axis.name for view in views for axis in view.axes}
     owns = [
-        {
-            name: value
-            for name, value in fact.items()
-            if name in varying or any(other.get(name, value) != value for other in facts)
-        }
-        for fact in facts
+        {name: value for name, value in fact.items() if _differs(view, name, value, facts)}
+        for view, fact in zip(views, facts, strict=True)
     ]
     further: dict[str, list[str]] = {
         "<study>": [str(view.result.config["study"]) for view in views],
@@ -41,6 +36,17 @@ def told_apart(views: Sequence[View]) -> list[View]:
     return [replace(view, own=own) for view, own in zip(views, owns, strict=True)]
 
 
+def _differs(view: View, name: str, value: Any, facts: Sequence[Mapping[str, Any]]) -> bool:
+    """That another result lacks a parameter counts, unless titles would leave it out."""
+    absent = value if _goes_unsaid(view, name, value) else None
+    return any(other.get(name, absent) != value for other in facts)
+
+
+def _goes_unsaid(view: View, name: str, value: Any) -> bool:
+    look = view.presentation.look(name)
+    return look.role == "setting" or value == look.usual
+
+
 def settings(view: View, values: Mapping[str, Any]) -> str:
     words = (setting(name, view.presentation.look(name), value) for name, value in values.items())
     return ", ".join(filter(None, words))
@@ -51,10 +57,7 @@ def title(views: Sequence[View]) -> str:
     first = views[0]
     shared = {SUBJECT: first.presentation.subject}
     for view in views:
-        for name, value in view.held.items():
-            look = view.presentation.look(name)
-            if look.role != "setting" and value != look.usual:
-                shared[name] = value
+        shared |= {name: x for name, x in view.held.items() if not _goes_unsaid(view, name, x)}
     if len(counts := {view.trials for view in views} - {1}) == 1:
         shared[_TRIALS] = f"{counts.pop()} trials"
     shared = {name: x for name, x in shared.items() if not any(name in v.own for v in views)}

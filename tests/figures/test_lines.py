@@ -55,7 +55,8 @@ def test_results_share_a_plot_and_are_named_by_what_differs():
     alpha, r = drawn_as(figure, "ρ = 1.4")
     assert_allclose(r, learning_curves(TwoCluster(1.4, 0.5), alpha).r_amp)
     other = curves(0, law="perceptron", fixed={})
-    assert legend(plot_result(curves(1.1), other, show="r_amp")) == ["two clusters", "perceptron"]
+    figure = plot_result(curves(1.1), other, show="r_amp")
+    assert legend(figure) == ["two clusters, ρ = 1.1, σ = 0.5", "perceptron"]
 
 
 def test_lines_say_what_they_measure_and_what_is_infinite(plot):

@@ -86,3 +86,12 @@ def test_a_slice_that_xarray_saved_is_drawn_as_the_cut_that_it_is(saved, tmp_pat
     assert {"hard", "two clusters, σ = 0.5"} <= set(texts(plot_result(tmp_path / "cut.nc")))
     whole[["alpha_g", "status"]].isel(rho=slice(50, 150)).to_netcdf(tmp_path / "part.nc")
     assert plot_result(tmp_path / "part.nc").axes[0].get_ylim() == pytest.approx((0.5, 1.49))
+
+
+def test_results_with_other_words_put_each_at_its_own_tick():
+    kinds = (["a", "bb"], ["ccc", "a"])
+    results = [swept(lambda kind: len(kind), grid={"kind": each}) for each in kinds]
+    axes = plot_result(*results).axes[0]
+    ticks = [tick.get_text() for tick in axes.get_xticklabels()]
+    drawn = [(ticks[int(x)], y) for line in axes.lines for x, y in line.get_xydata()]
+    assert sorted(drawn) == [("a", 1), ("a", 1), ("bb", 2), ("ccc", 3)]
