@@ -10,9 +10,10 @@ from phasediag.sweep.tracing.plane import Plane
 from phasediag.sweep.tracing.tracks import Crossing, Track
 
 _BATCH = 160  # with fewer brackets than this, a call takes several halvings at once
-_MOST_HALVINGS = 4
+_MOST_HALVINGS = 6
 _PARTS_A_FLAG = 6  # a bracket that falls into more parts than this holds noise
-_INSIDE = np.array([0.15, 0.35, 0.65, 0.85])  # where a sliver is sampled to tell it from noise
+# A sliver is tested just within its edges. Its middle may hold other slivers, as yet unseen.
+_INSIDE = np.array([0.005, 0.01, 0.02, 0.98, 0.99, 0.995])
 _SKEW = 1.0137  # keeps samples off round numbers, where ties have flags of their own
 
 

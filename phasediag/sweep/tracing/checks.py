@@ -11,7 +11,7 @@ from phasediag.sweep.tracing.plane import Plane
 from phasediag.sweep.tracing.slivers import is_sharp
 
 _STATIONS = np.array([0.23, 0.5, 0.77])  # where a chord is probed
-_SPECK = 16  # in units of the plane's resolution: shorter chords have no direction
+_SPECK = 16  # in units of the plane's resolution: a shorter length is mostly rounding error
 
 
 def with_sharp_turns(plane: Plane, cells: list[Cell]) -> list[Cell]:
@@ -73,9 +73,6 @@ def is_blurred(plane: Plane, cell: Cell) -> bool:
     """
     if cell.size > LINE_ERROR or cell.thinnest() > _SPECK * plane.resolution:
         return False
-    ends = {(each.track.axis, end) for each in cell.rim for end in (each.low, each.high)}
-    if any((axis, corner[axis]) in ends for axis in (0, 1) for corner in (cell.low, cell.high)):
-        return False  # a phase that lies on the cell's side is exact, though it has no width
     points = _as_complex([crossing.point for crossing in cell.rim])
     reach = max(points - points[0], key=abs)
     aside = _leftward(points, points[0], reach / (abs(reach) or 1))

@@ -7,7 +7,7 @@ solver's noise a larger one.
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import pairwise, product
 from math import dist
 
 from phasediag.sweep.tracing.limits import KNOT, SMALLEST_CELL, VERTEX_ERROR
@@ -28,6 +28,11 @@ class Line:
 
     def is_within(self, reach: float) -> bool:
         return all(dist(self.points[0], point) <= reach for point in reversed(self.points))
+
+    def area(self) -> float:
+        """What a closed line encloses."""
+        points = [complex(*point) - complex(*self.points[0]) for point in self.points]
+        return abs(sum((a.conjugate() * b).imag for a, b in pairwise(points))) / 2
 
 
 class _Knots:
@@ -68,7 +73,7 @@ def untangled(lines: list[Line]) -> list[Line]:
     kept = []
     for line in lines:
         first, last = map(knots.home, line.ends)
-        is_island = line.ends[0] == line.ends[1] and not line.is_within(_SPECK)
+        is_island = line.ends[0] == line.ends[1] and line.area() > KNOT * VERTEX_ERROR
         if first != last or is_island or not line.is_within(KNOT):
             inner = [p for p in line.points if min(dist(p, first), dist(p, last)) > _SPECK]
             kept.append(Line([first, *inner, last], line.sides))
