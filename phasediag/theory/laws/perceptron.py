@@ -9,7 +9,7 @@ from phasediag.theory.laws.labels.two_labels import (
     Sides,
     TwoLabels,
     as_flip,
-    flip_reach,
+    flip_steepness,
     normal_density,
     side_score,
     with_flips,
@@ -48,7 +48,7 @@ class Perceptron(TwoLabels, UnlabelledLaw):
 
     def _window(self, odds: Floats) -> tuple[Floats, Floats, Floats]:
         high = REACH / np.sqrt(1 + odds)
-        return np.zeros(self.shape), high, flip_reach(self.flip, 0)
+        return np.zeros(self.shape), high, flip_steepness(self.flip, 0)
 
     def _noiseless_error(self, odds: Floats) -> Floats:
         return self.flip + self.fidelity * np.arctan2(1, np.sqrt(odds)) / np.pi

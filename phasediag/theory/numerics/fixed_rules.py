@@ -7,12 +7,19 @@ import numpy as np
 from phasediag.arrays import Floats, Ints
 from phasediag.theory.numerics.quadrature import Integrand
 
-# A pole at distance d from the real axis leaves the midpoint rule an error of exp(−2πd/step).
-STEP_PER_POLE = 0.19
-STEP_PER_WIDTH = 0.7  # and a Gaussian of width w leaves exp(−2π²w²/step²)
+NATS = 36.0  # by which the midpoint rule's error is below its integrand
 REACH = 9.0  # deviations that hold a Gaussian times a polynomial, to rounding error
 _ROUND = 8  # rows share arrays when their nodes are counted in these
 _CHUNK = 8192  # nodes at a time, to stay in the cache
+
+
+def safe_step(pole: Floats, width: Floats | float) -> Floats:
+    """For a Gaussian of this width, times a function with a pole so far from the real axis.
+
+    The midpoint rule's error is exp(−2πd/step) times the integrand at any height d below the pole.
+    """
+    height = np.minimum(pole, np.sqrt(2 * NATS) * width)
+    return 2 * np.pi * height / (NATS + np.square(height / width) / 2)
 
 
 def midpoint_rule(

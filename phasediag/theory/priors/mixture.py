@@ -53,16 +53,13 @@ class MixturePrior(Prior):
         """q, v, q′ and, if asked for, the entropy that y leaves in the choice of component."""
 
         def integrands(row: Ints, y: Floats) -> list[Floats]:
-            log_p, log_shares, (mean, variance) = blend(self.components[..., row], y, snr[row])
+            log_p, shares, (mean, variance) = blend(self.components[..., row], y, snr[row])
             p = np.exp(log_p - LOG_ROOT_TWO_PI)
             values = [p * mean * mean, p * variance, p * variance * variance]
-            if information:
-                logs = np.maximum(log_shares, -1e3)
-                values.append(-p * (np.exp(logs) * logs).sum(axis=0))
-            return values
+            return values + ([p * mixing_entropy(np.array(shares))] if information else [])
 
         floor = np.zeros((3 + information, self.size))
-        floor[3:] = mixing_entropy(self.components[0]) + 1e-9
+        floor[3:] = mixing_entropy(self.components[0])
         return integrate(integrands, *panels(self._edges(snr)), self.size, floor)
 
     def _edges(self, snr: Floats) -> Floats:

@@ -165,21 +165,21 @@ def mixing_entropy(weights: Floats) -> Floats:
 def blend(
     components: Floats, y: Floats, snr: Floats | float
 ) -> tuple[Floats, list[Floats], Posterior]:
-    """ln(√(2π)·p(y)), the logarithm of each component's share of p, and the posterior."""
+    """ln(√(2π)·p(y)), each component's share of p, and the posterior."""
     root = np.sqrt(snr)
     logs = [
         np.log(w / np.sqrt(1 + snr * s * s)) - (y - root * m) ** 2 / (2 + 2 * snr * s * s)
         for w, m, s in zip(*components, strict=True)
     ]
     top = np.maximum.reduce(logs)
+    shares = [np.exp(log - top) for log in logs]
     # Adding one component at a time keeps every term of the variance positive.
     total, mean, spread = np.full_like(top, 1e-300), np.zeros_like(top), np.zeros_like(top)
-    for log, m, s in zip(logs, *components[1:], strict=True):
-        share, variance = np.exp(log - top), s * s / (1 + snr * s * s)
+    for share, m, s in zip(shares, *components[1:], strict=True):
+        variance = s * s / (1 + snr * s * s)
         offset = m + root * variance * (y - root * m) - mean
         part = share / (total + share)
         mean += part * offset
         spread += share * variance + total * part * offset * offset
         total += share
-    log_p = top + np.log(total)
-    return log_p, [log - log_p for log in logs], Posterior(mean, spread / total)
+    return top + np.log(total), [share / total for share in shares], Posterior(mean, spread / total)

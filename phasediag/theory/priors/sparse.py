@@ -6,12 +6,7 @@ from numpy.typing import ArrayLike
 from phasediag.arrays import Floats, Ints
 from phasediag.theory.checks import SMALLEST, as_floats, require
 from phasediag.theory.laws.law import LOG_ROOT_TWO_PI
-from phasediag.theory.numerics.fixed_rules import (
-    REACH,
-    STEP_PER_POLE,
-    STEP_PER_WIDTH,
-    midpoint_rule,
-)
+from phasediag.theory.numerics.fixed_rules import REACH, midpoint_rule, safe_step
 from phasediag.theory.priors.prior import Errors, Prior, mixing_entropy
 
 _BOTH_SIDES = 2 * np.exp(-LOG_ROOT_TWO_PI)
@@ -50,7 +45,7 @@ class Sparse(Prior):
         whole = np.minimum(tie + REACH**2 * g, REACH**2 * g / np.maximum(1 - g, 1e-9))
         high = np.sqrt(np.where(faint, whole, np.minimum(tie + REACH**2, REACH**2 * g)))
         pole = np.sqrt(np.hypot(bar, np.pi) - bar)
-        step = np.minimum(STEP_PER_POLE * pole, STEP_PER_WIDTH * np.sqrt(g / (1 + 2 * g)))
+        step = safe_step(pole, np.sqrt(g / (1 + g)))
         sums = midpoint_rule(integrands, 3 + information, np.zeros_like(g), high, step)
         seen, missed, variance2, *doubt = sums * _BOTH_SIDES / np.sqrt(g)
         q, v = np.where(faint, seen, g - missed) / (1 + g), (1 + missed) / (1 + g)
@@ -104,7 +99,7 @@ class SparseBinary(Prior):
         past_all = distance + np.minimum(distance + REACH, np.hypot(tie - distance, REACH))
         high = np.where(faint, past_all, past_both)
         pole = np.arccos(-np.exp(np.minimum(bar - np.log(2), 0))) / distance
-        step = np.minimum(STEP_PER_POLE * pole, STEP_PER_WIDTH)
+        step = safe_step(pole, 1)
         sums = midpoint_rule(integrands, 3 + information, low, high, step)
         q, v, variance2, *doubt = sums * _BOTH_SIDES / 2
         gained = mixing_entropy(self.components[0]) - 2 * half * doubt[0] if doubt else np.empty(0)

@@ -10,7 +10,8 @@ from phasediag.theory.laws.labels.two_labels import (
     Sides,
     TwoLabels,
     as_flip,
-    flip_reach,
+    felt,
+    flip_steepness,
     normal_density,
     side_score,
     with_flips,
@@ -86,16 +87,20 @@ class Door(TwoLabels, LabelledLaw):
             inside = np.where(half < _SLIT, 2 * half * normal_density(centre) * series, inside)
         density = normal_density(near)
         less = np.expm1(-2 * half * centre)  # φ(far)/φ(near) − 1
-        return Sides(inside, outside, density * less, -density * (2 * half + far * less))
+        bend = np.where(less < -0.5, near + far * (1 + less), 2 * half + far * less)  # the same sum
+        return Sides(inside, outside, density * less, -density * bend)
 
+    @np.errstate(divide="ignore", invalid="ignore")  # the width may be 0
     def _window(self, odds: Floats) -> tuple[Floats, Floats, Floats]:
         # The integrands are φ(t) times between one and two factors of φ((edge − Rt)/deviation).
         v = 1 / (1 + odds)
         centre, reach = self._edge * np.sqrt(odds * v), REACH * np.sqrt(v)
         low, high = -np.minimum(centre, reach), centre * v / (2 - v) + reach
         # Around t = 0 the outer label's chance is a cosh, from the door's two edges.
-        both_edges = np.where(centre < reach, 2 * self._edge / np.sqrt(v), 0)
-        return low, high, np.maximum(both_edges, flip_reach(self.flip, self._edge))
+        half = self._edge / np.sqrt(v)
+        both_edges = felt(2 * half + 1.2, centre / np.sqrt(v))
+        flips = flip_steepness(self.flip / np.minimum(half, 1), half * v)
+        return low, high, np.fmax(both_edges, flips)
 
     def _noiseless_error(self, odds: Floats) -> Floats:
         def lead(row: Ints, offset: Floats) -> Floats:

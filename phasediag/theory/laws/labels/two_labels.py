@@ -14,9 +14,10 @@ from phasediag.arrays import Bools, Floats, Ints
 from phasediag.theory.checks import as_floats, require
 from phasediag.theory.laws.labels.noisy import NoisyLaw
 from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Curve
-from phasediag.theory.numerics.fixed_rules import STEP_PER_POLE, STEP_PER_WIDTH, midpoint_rule
+from phasediag.theory.numerics.fixed_rules import NATS, midpoint_rule, safe_step
 
 _TINY = 1e-300
+_LEAST_STEEPNESS = 1.5  # for the complex zeros of the normal distribution function
 
 
 class Sides(NamedTuple):
@@ -41,7 +42,8 @@ class TwoLabels(NoisyLaw):
     @abstractmethod
     def _window(self, odds: Floats) -> tuple[Floats, Floats, Floats]:
         """The offsets from t = R·edge that hold the integrands with t ≥ 0, and the steepest
-        that ln P falls there before another of its terms takes over, by ω/deviation.
+        that ln P falls there before another of its terms takes over, by ω/deviation. P has a
+        complex zero at π over that.
         """
 
     @property
@@ -75,11 +77,8 @@ class TwoLabels(NoisyLaw):
             return values + ([weight * doubt(one, other, law.flip)] if information else [])
 
         low, high, steepness = self._window(odds)
-        # P has zeros at about π/steepness from the real axis of ω/deviation.
-        step = np.minimum(
-            STEP_PER_POLE * np.pi / (np.maximum(steepness, 2) * np.sqrt(odds)),
-            STEP_PER_WIDTH / np.sqrt(1 + 2 * odds),
-        )
+        pole = np.pi / np.maximum(steepness, _LEAST_STEEPNESS) / np.sqrt(odds)
+        step = safe_step(pole, 1 / np.sqrt(1 + 1.5 * odds))
         sums = midpoint_rule(integrands, 2 + information, low, high, step)
         u2, du2, *left = 2 * sums
         log_x = self._label_information() - left[0] if information else np.empty(0)
@@ -129,10 +128,15 @@ def normal_density(x: Floats) -> Floats:
     return np.exp(-x * x / 2 - LOG_ROOT_TWO_PI)
 
 
-def flip_reach(flip: Floats, most: Floats | float) -> Floats:
-    """Deviations from the edge at which a flip is as likely as crossing it, if that matters."""
-    reach = np.sqrt(-2 * np.log(flip + _TINY))
-    return np.where(reach < most + 8, np.minimum(reach, most + 4), 0)
+def felt(steepness: Floats, distance: Floats) -> Floats:
+    """A steepness so many deviations from the integrand's peak is as good as this one there."""
+    return steepness * (1 - distance * distance / (2 * NATS + 10))
+
+
+def flip_steepness(flip: Floats, peak: Floats | float) -> Floats:
+    """Where a flip gets as likely as crossing the edge, for a peak so many deviations from it."""
+    place = np.sqrt(-2 * np.log(np.clip(flip, _TINY, 1)))
+    return felt(place, np.maximum(place - peak, 0))
 
 
 def side_score(x: Floats) -> tuple[Floats, Floats]:
