@@ -7,8 +7,8 @@ from math import isinf, isnan
 import click
 
 
-def echo_json(values: Mapping[str, object]) -> None:
-    """Print one object, with NaN as null and infinity as the string "inf"."""
+def echo_json(values: object) -> None:
+    """Print an object or a list, with NaN as null and infinity as the string "inf"."""
     click.echo(json.dumps(_strict(values), indent=2, allow_nan=False))
 
 
