@@ -1,24 +1,24 @@
 """Any mixture of Gaussians along the hidden axis."""
 
 from collections.abc import Sequence
-from functools import reduce
-from operator import add, iadd, mul
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from phasediag.arrays import Bools, Floats
 from phasediag.errors import InputError
-from phasediag.theory.checks import as_floats, require
-from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Smoothed
+from phasediag.theory.checks import SMALLEST, as_floats, as_size, require
+from phasediag.theory.laws.gaussians import CHUNK, RESOLVED, Gaussians, integrals, sketch
+from phasediag.theory.laws.law import Smoothed
 from phasediag.theory.laws.near_normal import hermite_moments
 from phasediag.theory.laws.unlabelled import UnlabelledLaw
 from phasediag.theory.numerics.quadrature import gaussian_edges
 
 MAX_COMPONENTS = 100
-# The range of lengths that double precision resolves within one integral.
-MIN_WIDTH, MAX_LENGTH = 1e-6, 1e4
+FARTHEST = 1e4  # of a mean, and of a width
 ROUNDING = 8 * np.finfo(float).eps
+_COMPONENTS_A_BATCH = 4096
+_SURE = 0.05  # the most that a sketch's doubt may be of the margin
 
 
 class Mixture(UnlabelledLaw):
@@ -27,7 +27,8 @@ class Mixture(UnlabelledLaw):
     Each list has one entry a component. Entries may be arrays, which broadcast to a batch of laws.
     """
 
-    _batched = ("mean", "excess", "_components")
+    _batched = ("mean", "excess", "_components", "_mirrored")
+    max_odds = 1e6 / SMALLEST**2
 
     def __init__(
         self, weights: Sequence[ArrayLike], means: Sequence[ArrayLike], sigmas: Sequence[ArrayLike]
@@ -46,25 +47,40 @@ class Mixture(UnlabelledLaw):
         self.mean = _sum_or_zero(w * m, w * np.abs(m))
         wide = w * (s != 1)  # a width of exactly 1 adds no rounding error
         self.excess = _sum_or_zero(w * (m * m + (s - 1) * (s + 1)), w * m * m + wide * s * s)
+        w, m, s = np.take_along_axis(self._components, m.argsort(axis=0)[None], axis=1)
+        self._mirrored = np.asarray(((w == w[::-1]) & (m == -m[::-1]) & (s == s[::-1])).all(axis=0))
 
     def components(self) -> Floats:
         """Weights, means and widths, shaped (3, components, *batch)."""
         return self._components
 
-    @np.errstate(divide="ignore")  # a weight may be 0
+    @property
+    def batch_size(self) -> int:  # type: ignore[override]
+        return batch_size(self._components.shape[1])
+
     def smoothed(self, t: Floats, odds: Floats) -> Smoothed:
-        noise = 1 / (1 + odds)
-        q = odds * noise
-        logs, scores, bends = [], [], []
-        for w, m, s in zip(*self.components(), strict=True):
-            variance, centre = noise + q * s * s, np.sqrt(q) * m
-            bend = q * (s - 1) * (s + 1) / variance
-            offset = t - centre
-            height = np.log(w / np.sqrt(variance)) - LOG_ROOT_TWO_PI
-            logs.append(height - offset * offset * (0.5 / variance))
-            scores.append(offset * bend + centre)
-            bends.append(bend)
-        return _blend(logs, scores, bends)
+        own_axes = max(odds.ndim, len(self.shape))
+        new_axes = tuple(range(2, 2 + max(t.ndim, own_axes) - len(self.shape)))
+        gaussians = Gaussians.of(np.expand_dims(self.components(), new_axes), odds)
+        chunks = min(t.size * len(gaussians.height) // CHUNK, len(t)) if t.ndim > own_axes else 0
+        if chunks < 2:
+            return gaussians.smoothed(t)
+        parts = map(gaussians.smoothed, np.array_split(t, chunks))
+        return Smoothed(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _integrals(self, odds: Floats, information: bool) -> Floats:
+        return integrals(self._components, odds, self._mirrored, information)
+
+    def slope(self, position: Floats) -> Floats:
+        """Most nodes of a scan are far from a turning point, and need only a few digits."""
+        ratio, doubt = sketch(self._components, position)
+        lead = 1 + position - ratio  # the margin times 1 + z
+        slope, unsure = lead / position, np.flatnonzero(~(doubt < _SURE * np.abs(lead)))
+        slope[unsure] = UnlabelledLaw.slope(self.take(unsure), position[unsure])
+        return slope
+
+    def allowance(self, odds: Floats) -> Floats:
+        return np.minimum(super().allowance(odds), 1e-15 * RESOLVED)
 
     def edges(self, odds: Floats) -> Floats:
         _, m, s = self.components()
@@ -107,6 +123,11 @@ class Mixture(UnlabelledLaw):
         return ((w == 0) | ((m == 0) & (s == 1))).all(axis=0)
 
 
+def batch_size(components: int) -> int:
+    """Laws to solve together: enough to share the search's slow last steps, in bounded memory."""
+    return _COMPONENTS_A_BATCH // max(components, 2)
+
+
 def check_lengths(weights: int, means: int, sigmas: int) -> None:
     """Refuse lists that do not describe the same components."""
     if not weights == means == sigmas:
@@ -121,9 +142,8 @@ def check_lengths(weights: int, means: int, sigmas: int) -> None:
 def _check_entries(weights: Floats, means: Floats, sigmas: Floats) -> None:
     for j, (w, m, s) in enumerate(zip(weights, means, sigmas, strict=True), start=1):
         require(f"weight {j}", w, np.isfinite(w) & (w >= 0), "finite and at least 0")
-        require(f"mean {j}", m, np.abs(m) <= MAX_LENGTH, f"within ±{MAX_LENGTH:g}")
-        valid = (s == 0) | ((s >= MIN_WIDTH) & (s <= MAX_LENGTH))
-        require(f"width {j}", s, valid, f"0, or from {MIN_WIDTH:g} to {MAX_LENGTH:g}")
+        require(f"mean {j}", m, np.abs(m) <= FARTHEST, f"within ±{FARTHEST:g}")
+        as_size(f"width {j}", s, FARTHEST)
     total = weights.sum(axis=0)
     require("the sum of the weights", total, total > 0, "above 0")
 
@@ -131,13 +151,3 @@ def _check_entries(weights: Floats, means: Floats, sigmas: Floats) -> None:
 def _sum_or_zero(terms: Floats, sizes: Floats) -> Floats:
     total = terms.sum(axis=0)
     return np.where(np.abs(total) <= ROUNDING * sizes.sum(axis=0), 0.0, total)
-
-
-def _blend(logs: list[Floats], scores: list[Floats], bends: list[Floats]) -> Smoothed:
-    """Combine the components' ln p, u and u′ by their shares of the density."""
-    top = reduce(np.maximum, logs)
-    shares = [np.exp(log - top) for log in logs]
-    total = reduce(add, shares)
-    u = reduce(iadd, map(mul, shares, scores)) / total
-    spreads = (np.square(score - u) + bend for score, bend in zip(scores, bends, strict=True))
-    return Smoothed(top + np.log(total), u, reduce(iadd, map(mul, shares, spreads)) / total)

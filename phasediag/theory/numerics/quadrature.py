@@ -14,7 +14,7 @@ ORDER = 20
 # Bounds the last Legendre terms of a panel. The rule's error is about the square of those.
 _TOLERANCE = 2e-6
 _DEPTH = 24
-_CHUNK = 1024  # panels at a time, to stay in the cache
+_CHUNK = 768  # panels at a time, to stay in the cache
 _REACH = 8.2  # standard deviations that hold all of a Gaussian, to rounding error
 _PANEL = 4.5
 
@@ -61,14 +61,16 @@ def integrate(
     width: Floats,
     rows: int,
     floor: Floats | float = 0,
+    chunk: int = _CHUNK,
 ) -> Floats:
     """Each function's integral over each row's panels, shaped (functions, rows).
 
     The error is relative to the integral's size plus `floor`. If it does not settle, it is NaN.
+    The integrand gets `chunk` panels at a time.
     """
     total = scale = None
     for _ in range(_DEPTH):
-        value, tilt, error = _estimate(integrand, row, low, width)
+        value, tilt, error = _estimate(integrand, row, low, width, chunk)
         if total is None or scale is None:
             total = np.zeros((len(value), rows))
             scale = _by_row(row, np.abs(value) + np.abs(tilt), rows) + floor
@@ -91,13 +93,15 @@ def _halve(row: Ints, low: Floats, width: Floats) -> tuple[Ints, Floats, Floats]
     return np.tile(row, 2), np.concatenate([low, low + width / 2]), np.tile(width / 2, 2)
 
 
-def _estimate(integrand: Integrand, row: Ints, low: Floats, width: Floats) -> tuple[Floats, ...]:
+def _estimate(
+    integrand: Integrand, row: Ints, low: Floats, width: Floats, chunk: int
+) -> tuple[Floats, ...]:
     """Each panel's integrals, their linear Legendre terms, and the size of the highest two."""
     nodes, weights = _rule()
     parts = []
-    for start in range(0, max(row.size, 1), _CHUNK):
-        chunk = slice(start, start + _CHUNK)
-        values = integrand(row[chunk], low[chunk] + width[chunk] * nodes)
+    for start in range(0, max(row.size, 1), chunk):
+        some = slice(start, start + chunk)
+        values = integrand(row[some], low[some] + width[some] * nodes)
         parts.append([weights @ value for value in values])
     terms = np.concatenate(parts, axis=-1) * width
     return terms[:, 0], terms[:, 1], ORDER * np.abs(terms[:, 2:]).sum(axis=1)

@@ -1,0 +1,162 @@
+"""The integrals of Eqs. 17 and 20 where p is a sum of Gaussians."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from phasediag.arrays import Bools, Floats, Ints
+from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Smoothed
+from phasediag.theory.laws.unlabelled import divergence
+from phasediag.theory.numerics.quadrature import ORDER, gaussian_edges, integrate, panels
+
+RESOLVED = 1e5  # of its widths from the origin, a Gaussian starts to suffer the rounding of t
+CHUNK = 16_000  # nodes times components at a time, to stay in the cache
+_EDGES_AT_A_TIME = 100_000  # bounds the memory of the integrals
+_SKETCH_NODES = 64
+_SKETCH_REACH = 6.0  # standard deviations
+_SKETCH_ROUNDING = 1e-5
+_SKETCH_TONES = np.array([0.42, 0.46, 0.5])  # in cycles a node: they are faint if all is resolved
+
+
+class Gaussians(NamedTuple):
+    """The components of p, on the first axis. Each adds exp(height + fall·(t − centre)²)."""
+
+    height: Floats
+    fall: Floats
+    centre: Floats
+    pull: Floats
+    """Its own u at its centre."""
+    bend: Floats
+    """Its own u′."""
+
+    @classmethod
+    @np.errstate(divide="ignore")  # a weight may be 0
+    def of(cls, components: Floats, odds: Floats) -> "Gaussians":
+        """For a law of these weights, means and widths."""
+        w, m, s = components
+        noise = 1 / (1 + odds)
+        q = odds * noise
+        variance, centre = noise + q * s * s, np.sqrt(q) * m
+        height = np.log(w / np.sqrt(variance)) - LOG_ROOT_TWO_PI
+        return cls(height, -0.5 / variance, centre, centre, q * (s - 1) * (s + 1) / variance)
+
+    @property
+    def width(self) -> Floats:
+        return np.sqrt(-0.5 / self.fall)
+
+    def smoothed(self, t: Floats) -> Smoothed:
+        """In logarithms, so that the far tails are right too."""
+        logs, scores = self._terms(t)
+        top = logs.max(axis=0)
+        total, u, du = self._blend(np.exp(logs - top), scores)
+        return Smoothed(top + np.log(total), u, du)
+
+    def at(self, t: Floats) -> tuple[Floats, Floats, Floats]:
+        """p, u and u′."""
+        logs, scores = self._terms(t)
+        return self._blend(np.exp(logs, out=logs), scores)
+
+    def _terms(self, t: Floats) -> tuple[Floats, Floats]:
+        """Each component's own ln p and u."""
+        logs = t - self.centre
+        scores = logs * self.bend
+        scores += self.pull
+        logs *= logs
+        logs *= self.fall
+        logs += self.height
+        return logs, scores
+
+    def _blend(self, shares: Floats, scores: Floats) -> tuple[Floats, Floats, Floats]:
+        """The sum of the components' shares of p, and u and u′ of the whole."""
+        total = shares.sum(axis=0) + np.finfo(shares.dtype).tiny
+        u = np.einsum("j...,j...->...", shares, scores) / total
+        scores -= u
+        scores *= scores
+        scores += self.bend
+        return total, u, np.einsum("j...,j...->...", shares, scores) / total
+
+
+def integrals(components: Floats, odds: Floats, mirrored: Bools, information: bool) -> Floats:
+    """E_p[u²], E_p[u′²] and, if asked for, E_p[ln X], of a flat batch."""
+    _, m, s = components
+    sharp = (m * m).max(axis=0) > RESOLVED**2 * (1 / odds + (s * s).min(axis=0))
+    found = np.empty((2 + information, odds.size))
+    for frames, rows in ((1, np.flatnonzero(~sharp)), (len(m), np.flatnonzero(sharp))):
+        step = 1 + _EDGES_AT_A_TIME // (8 * len(m) * frames)
+        for at in (rows[i : i + step] for i in range(0, rows.size, step)):
+            gaussians = Gaussians.of(components.take(at, axis=-1), odds[at])
+            found[:, at] = _in_frames(gaussians, frames, mirrored[at], information)
+    return found
+
+
+def _in_frames(gaussians: Gaussians, frames: int, mirrored: Bools, information: bool) -> Floats:
+    """With t measured from 0 in one frame, or else from the nearest centre, in a frame for each."""
+    origin = np.sort(gaussians.centre, axis=0) if frames > 1 else np.zeros((1, mirrored.size))
+    low, high = np.full_like(origin, -np.inf), np.full_like(origin, np.inf)
+    high[:-1] = (origin[1:] - origin[:-1]) / 2
+    low[1:] = -high[:-1]
+    low = np.where(mirrored, np.clip(-origin, low, high), low)  # then t > 0 is enough
+
+    origin, table = origin.ravel(), np.tile(np.array(gaussians), frames)
+    local = Gaussians(*table)
+    local.centre[...] -= origin
+
+    def integrands(row: Ints, t: Floats) -> list[Floats]:
+        p, u, du = Gaussians(*table.take(row, axis=-1)[:, :, None]).at(t)
+        values = [p * u * u, p * du * du]
+        if information:
+            log_phi = np.square(t + origin[row]) / -2 - LOG_ROOT_TWO_PI
+            values.append(divergence(np.log(p), log_phi))
+        return values
+
+    edges = list(gaussian_edges(local.centre, local.width))
+    if information:
+        edges.append(gaussian_edges(-origin, np.ones(origin.size)))
+    ragged = panels(np.hstack(edges).clip(low.reshape(-1, 1), high.reshape(-1, 1)))
+    floor = 0 if frames == 1 else 1e-3  # a frame may hold next to nothing of the whole
+    chunk = 1 + CHUNK // (ORDER * len(local.centre))
+    sums = integrate(integrands, *ragged, origin.size, floor, chunk)
+    return sums.reshape(-1, frames, mirrored.size).sum(axis=1) * (1 + mirrored)
+
+
+@np.errstate(all="ignore")  # what overflows is in doubt
+def sketch(components: Floats, odds: Floats) -> tuple[Floats, Floats]:
+    """E_p[u′²]/E_p[u²] from few nodes in single precision, and far more than its error."""
+    step = 1 + 2 * CHUNK // (_SKETCH_NODES * components.shape[1])
+    gaussians = Gaussians.of(components, odds)
+    width = gaussians.width
+    low = (gaussians.centre - _SKETCH_REACH * width).min(axis=0)
+    spacing = ((gaussians.centre + _SKETCH_REACH * width).max(axis=0) - low) / _SKETCH_NODES
+    # In these units the nodes are the same for every law.
+    table = np.array(
+        [
+            gaussians.height,
+            gaussians.fall * spacing**2,
+            (gaussians.centre - low) / spacing,
+            gaussians.pull * spacing,
+            gaussians.bend * spacing**2,
+        ],
+        dtype=np.float32,
+    )
+    nodes, waves = _sketch_rule()
+    parts = []
+    for start in range(0, max(odds.size, 1), step):
+        p, u, du = Gaussians(*table[:, :, None, start : start + step]).at(nodes)
+        parts.append([waves @ (p * u * u), waves @ (p * du * du)])
+    sums = np.concatenate(parts, axis=-1)
+    doubt = (np.abs(sums[:, 1:]).sum(axis=1) / sums[:, 0]).sum(axis=0)
+    own_u = (np.abs(gaussians.pull) + np.abs(gaussians.bend) * width).max(axis=0)
+    doubt += _SKETCH_ROUNDING * (1 + own_u / np.sqrt(sums[0, 0] / spacing))  # these cancel in u
+    ratio = sums[1, 0] / sums[0, 0] / spacing**2
+    resolved = (spacing < width.min(axis=0)) & (doubt < 0.3)
+    return ratio, np.where(resolved, ratio * doubt, np.inf)
+
+
+@cache
+def _sketch_rule() -> tuple[Floats, Floats]:
+    """The midpoint rule's nodes, its weights, and those that pick out the highest tones."""
+    nodes = np.arange(_SKETCH_NODES) + 0.5
+    phases = 2 * np.pi * np.outer(_SKETCH_TONES, nodes)
+    waves = np.vstack([np.ones(_SKETCH_NODES), np.cos(phases), np.sin(phases)])
+    return nodes[:, None].astype(np.float32), waves.astype(np.float32)
