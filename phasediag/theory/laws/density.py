@@ -1,118 +1,188 @@
 """A law of the user's own, given by its density."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phasediag.arrays import Bools, Floats
+from phasediag.arrays import Bools, Floats, Ints
 from phasediag.errors import InputError
-from phasediag.theory.laws.density_support import smooth_pieces
+from phasediag.theory.batch import distinct
+from phasediag.theory.checks import BadValue, as_floats, broadcast
 from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Smoothed
-from phasediag.theory.laws.near_normal import hermite_moments
-from phasediag.theory.laws.unlabelled import UnlabelledLaw
-from phasediag.theory.numerics.quadrature import gaussian_edges, nodes_and_weights
+from phasediag.theory.laws.survey.posterior import LEAST, below, likelihood, pointwise, posterior
+from phasediag.theory.laws.survey.profiles import ROUNDING, Profiles
+from phasediag.theory.laws.survey.support import HORIZON, bad
+from phasediag.theory.laws.unlabelled import UnlabelledLaw, divergence
+from phasediag.theory.numerics.blur import integrate_blurred
 
-_ROUNDING = 1e-11  # of a moment found by quadrature
-_CHUNK = 64  # values of t at a time, to stay in the cache
+_EDGES_AT_A_TIME = 8192  # bounds the memory of the integrals
 
 
 class Density(UnlabelledLaw):
-    """P*(λ) proportional to `pdf(λ)` between `low` and `high`. `pdf` takes and returns arrays.
+    """P*(λ) proportional to `pdf(λ, *args)` between `low` and `high`. `pdf` takes arrays.
 
-    It may have kinks and jumps, but must be bounded.
+    It may have kinks and jumps, but must be bounded. `standardize` shifts and stretches it to mean
+    0 and variance 1. `low`, `high` and `args` broadcast to a batch of laws.
     """
 
+    _batched = ("mean", "excess", "_law")
     max_odds = 1e12
     _margin_noise = 1e-9
+    _least_mass = 0.0
 
     def __init__(
-        self, pdf: Callable[[Floats], ArrayLike], low: float = -np.inf, high: float = np.inf
+        self,
+        pdf: Callable[..., ArrayLike],
+        low: ArrayLike = -np.inf,
+        high: ArrayLike = np.inf,
+        *,
+        standardize: bool = False,
+        args: Sequence[ArrayLike] = (),
     ) -> None:
-        if not low < high:
-            raise InputError(f"low is {low} and high is {high}. Give low below high.")
+        named = {"low": low, "high": high, **{f"args[{i}]": arg for i, arg in enumerate(args)}}
+        arrays = broadcast(**{name: as_floats(name, value) for name, value in named.items()})
+        first, which = distinct(*(array.ravel() for array in arrays))
         try:
-            np.broadcast_to(pdf(np.full(2, np.clip(0.5, low, high))), 2)
-        except (TypeError, ValueError) as error:
-            raise InputError(
-                f"the density failed on an array ({error}). Give a function of NumPy arrays, such "
-                "as a distribution's `.pdf`, or wrap yours in `numpy.vectorize`."
-            ) from None
-        self._given, self._bounds, self._mass = pdf, (low, high), 1.0
-        self._edges = smooth_pieces(self._pdf, low, high)
-        x, weights = nodes_and_weights(self._edges[:-1], np.diff(self._edges))
-        self._mass = (weights * self._pdf(x)).sum()
-        self._moments = (hermite_moments(x, -1) * weights * self._pdf(x)).sum(axis=(1, 2))
-        self._moments[:4][np.abs(self._moments[:4]) < _ROUNDING] = 0
-        self.mean, self.excess = np.array(self._moments[0]), np.array(2 * self._moments[1])
+            function = Restricted(pdf, *(array.ravel()[first] for array in arrays))
+            parts = function.parts if hasattr(pdf, "parts") else None
+            self._profiles = Profiles(
+                function, function.bounds, parts, standardize, self._least_mass
+            )
+        except BadValue as error:
+            error.index = int(first[error.index])
+            raise
+        self._law = which.reshape(arrays[0].shape)
+        moments = self.hermite_moments()
+        self.mean, self.excess = np.asarray(moments[0]), np.asarray(2 * moments[1])
 
-    def _pdf(self, x: Floats) -> Floats:
-        with np.errstate(all="ignore"):  # it is probed far into its tails
-            values = np.broadcast_to(np.asarray(self._given(x), dtype=float), x.shape)
-        return values / self._mass
+    @property
+    def mass(self) -> Floats:
+        """The integral of `pdf`."""
+        return self._profiles.mass[self._law]
 
-    def smoothed(self, t: Floats, odds: Floats) -> Smoothed:
-        t, odds = np.broadcast_arrays(t, odds)
-        flat = np.array([t.ravel(), odds.ravel()])
-        parts = [
-            self._posterior(*flat[:, i : i + _CHUNK]) for i in range(0, max(t.size, 1), _CHUNK)
-        ]
-        return Smoothed(*np.hstack(parts).reshape(3, *t.shape))
-
-    def _posterior(self, t: Floats, odds: Floats) -> Floats:
-        """ln p, u and u′ from the mass, mean and variance of λ given t."""
-        noise = 1 / (1 + odds)
-        r = np.sqrt(odds * noise)
-        low, high = self._edges[[0, -1]]
-        centre = np.clip(t / r, low, high)
-        window = np.clip(gaussian_edges(centre, 1 / np.sqrt(odds)), low, high)
-        edges = np.sort(np.hstack([window, np.tile(self._edges, (t.size, 1))])).T
-        x, weights = nodes_and_weights(edges[:-1].ravel(), np.diff(edges, axis=0).ravel())
-        x, weights = x.reshape(-1, t.size), (weights * self._pdf(x)).reshape(-1, t.size)
-        exponent = np.where(weights > 0, (t - r * x) ** 2 / (-2 * noise), -np.inf)
-        top = exponent.max(axis=0)
-        weights *= np.exp(exponent - top)
-        mass = weights.sum(axis=0)
-        mean = (weights * x).sum(axis=0) / mass
-        variance = (weights * (x - mean) ** 2).sum(axis=0) / mass
-        log_p = top + np.log(mass / np.sqrt(noise)) - LOG_ROOT_TWO_PI
-        return np.array([log_p, r * (mean - r * t) / noise, odds * (variance / noise - 1)])
-
-    def edges(self, odds: Floats) -> Floats:
-        centres = np.multiply.outer(self._edges, np.sqrt(odds / (1 + odds)))
-        return np.hstack(list(gaussian_edges(centres, 1 / np.sqrt(1 + odds))))
-
-    def finest(self) -> Floats:
-        return np.full(self.shape, np.clip(np.diff(self._edges).min() / 10, 0.01, 0.3))
+    def breaks(self) -> Floats:
+        """The λ between which the density is smooth, on a new last axis. The last may repeat."""
+        return self._profiles.edges[self._law]
 
     def hermite_moments(self) -> Floats:
-        return np.multiply.outer(self._moments, np.ones(self.shape))
+        return self._profiles.moments[:, self._law]
 
     def departure(self) -> Floats:
-        return np.full(self.shape, max(np.abs(self._edges).max(), 1))
+        return self._profiles.departure[self._law]
 
-    def _fine_grid(self) -> Floats:
-        steps = np.linspace(self._edges[:-1], self._edges[1:], 1024, endpoint=False)
-        return np.append(steps.T, self._edges[-1])
-
-    def sample(self, rng: np.random.Generator, count: int) -> Floats:
-        x = self._fine_grid()
-        below = np.append(0, np.cumsum(np.diff(x) * self._pdf((x[1:] + x[:-1]) / 2)))
-        return np.interp(rng.random(count) * below[-1], below, x)
+    def finest(self) -> Floats:
+        return self._profiles.finest[self._law]
 
     @property
     def is_normal(self) -> Bools:
-        x = self._fine_grid()[1:-1]
-        return np.full(
-            self.shape,
-            np.abs(self._pdf(x) - np.exp(-x * x / 2 - LOG_ROOT_TWO_PI)).max() < _ROUNDING,
+        return self._profiles.is_normal[self._law]
+
+    @property
+    def is_symmetric(self) -> Bools:
+        return self._profiles.is_symmetric[self._law]
+
+    def _integrals(self, odds: Floats, information: bool) -> Floats:
+        chunks = 1 + self.size * self._profiles.edges.shape[1] // _EDGES_AT_A_TIME
+        parts = np.array_split(np.arange(self.size), min(chunks, self.size))
+        return np.hstack([self.take(at)._blurred(odds[at], information) for at in parts])
+
+    def _blurred(self, odds: Floats, information: bool) -> Floats:
+        """The integrals in τ = t/√v, with v = 1 − q. Its density f is that of λ√z, blurred."""
+        profiles, law = self._profiles, self._law
+        gain, v = np.sqrt(odds), 1 / (1 + odds)
+        log_deviation = np.log(v) / 2
+
+        def unblurred(row: Ints, x: Floats) -> Floats:
+            return profiles.pdf(law[row], x / gain[row]) / gain[row]
+
+        def integrands(
+            row: Ints, tau: Floats, f: Floats, slope: Floats, bend: Floats
+        ) -> list[Floats]:
+            pull, curvature = f * (slope + v[row] * tau) ** 2, f * (bend + v[row]) ** 2
+            values = [pull, pull + curvature]  # the latter alone may be only rounding error
+            if information:
+                log_phi = log_deviation[row] - LOG_ROOT_TWO_PI - tau * tau * (v[row] / 2)
+                values += [divergence(np.log(f), log_phi), np.exp(log_phi)]
+            return values
+
+        half = self.is_symmetric
+        rough = profiles.is_rough(law, odds)
+        edges, start = self.breaks() * gain[:, None], np.where(half, 0, -np.inf)
+        sums = integrate_blurred(unblurred, edges, rough, start, integrands) * (1 + half)
+        found = [sums[0] / v, (sums[1] - sums[0]) / v**2]
+        if information:  # where p is nil, the integrand is φ
+            found.append(sums[2] + np.where(sums[3] < 1 - ROUNDING / 100, 1 - sums[3], 0))
+        return np.array(found)
+
+    def edges(self, odds: Floats) -> Floats:
+        return self._profiles.panel_edges(self._law, odds)
+
+    def smoothed(self, t: Floats, odds: Floats) -> Smoothed:
+        return Smoothed(*pointwise(posterior, self._profiles, self._law, t, odds)[:3])
+
+    def below(self, t: Floats, odds: Floats) -> Floats:
+        """The integral of p up to t."""
+        return pointwise(below, self._profiles, self._law, t, odds)[0]
+
+    def likelihood(self, omega: Floats, variance: float) -> Smoothed:
+        """`score`, with ln X in place of ln p."""
+        return Smoothed(*likelihood(self._profiles, self._law.item(), float(variance))(omega))
+
+    def score(self, omega: Floats, variance: float, labels: Floats | None = None) -> Smoothed:
+        log_x, g, slope = self.likelihood(omega, variance)
+        log_phi = np.square(omega, dtype=float) / (-2 * max(1 - variance, LEAST)) - LOG_ROOT_TWO_PI
+        return Smoothed(log_x + log_phi, g, slope)
+
+    def _fine_grid(self, law: Ints, steps: int) -> Floats:
+        edges = np.unique(self._profiles.edges[law])
+        return np.append(np.linspace(edges[:-1], edges[1:], steps, endpoint=False).T, edges[-1])
+
+    def sample(self, rng: np.random.Generator, count: int) -> Floats:
+        law = self._law.reshape(1)
+        x = self._fine_grid(law, 1024)
+        masses = np.diff(x) * self._profiles.pdf(law, (x[1:] + x[:-1]) / 2)
+        below = np.append(0, np.cumsum(masses))
+        return np.interp(rng.random(count) * below[-1], below, x)
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def has_single_well(self) -> Bools:
+        turns = []
+        for law in self._law.reshape(-1, 1):
+            x = self._fine_grid(law, 512)
+            x[[0, -1]] += [-1e-9, 1e-9]  # where the density ends abruptly, V* has a wall
+            rise = np.diff(np.log(self._profiles.pdf(law, x)) + x * x / 2)
+            turns.append(np.count_nonzero(np.diff(np.sign(rise[np.abs(rise) > ROUNDING]))))
+        return np.reshape(turns, self.shape) == 1
+
+
+class Restricted:
+    """A user's function for each law of a flat batch. It is 0 outside that law's bounds."""
+
+    def __init__(self, function: Callable[..., ArrayLike], *columns: Floats) -> None:
+        low, high, *self._args = columns
+        self._function, self.bounds = function, np.clip([low, high], -HORIZON, HORIZON)
+        for law in np.flatnonzero(~(self.bounds[0] < self.bounds[1])):
+            raise bad(law, f"low is {low[law]:g} and high is {high[law]:g}. Give low below high.")
+        self._bounded = bool((np.abs(self.bounds) < HORIZON).any())
+        try:
+            self(np.arange(low.size), np.clip([[0.25], [0.5]], *self.bounds))
+        except InputError:
+            raise
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"the function failed on an array ({error}). Give a function of NumPy arrays, such "
+                "as a distribution's `.pdf`, or wrap yours in `numpy.vectorize`."
+            ) from None
+
+    @np.errstate(all="ignore")  # it is probed far into its tails
+    def __call__(self, law: Ints, x: Floats) -> Floats:
+        inside = np.clip(x, *self.bounds[:, law]) if self._bounded else x
+        values = np.asarray(self._function(inside, *(arg[law] for arg in self._args)), dtype=float)
+        return (
+            np.where(inside == x, values, 0) if self._bounded else np.broadcast_to(values, x.shape)
         )
 
-    def has_single_well(self) -> Bools:
-        x = self._fine_grid()
-        x[[0, -1]] += [-1e-9, 1e-9]  # where the density ends abruptly, V* has a wall
-        with np.errstate(divide="ignore", invalid="ignore"):
-            inside = (x >= self._bounds[0]) & (x <= self._bounds[1])
-            rise = np.diff(np.log(np.where(inside, self._pdf(x), 0)) + x * x / 2)
-        signs = np.sign(rise[np.abs(rise) > _ROUNDING])
-        return np.full(self.shape, np.count_nonzero(np.diff(signs)) == 1)
+    def parts(self, law: Ints, x: Floats) -> Floats:
+        """The values of the subexpressions, if the function is a formula."""
+        return self._function.parts(x, *(arg[law] for arg in self._args))  # type: ignore

@@ -1,0 +1,1 @@
+"""Getting to know densities that are given only as functions."""

@@ -1,0 +1,85 @@
+"""What a field t says of λ under a density, one point at a time."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from phasediag.arrays import Floats, Ints
+from phasediag.theory.laws.law import LOG_ROOT_TWO_PI
+from phasediag.theory.laws.survey.profiles import Profiles
+from phasediag.theory.numerics.quadrature import ORDER, gaussian_edges, nodes_and_weights
+from phasediag.theory.numerics.splines import Spline
+
+LEAST = 1e-12  # of q and of 1 − q in `likelihood`
+_CHUNK = 16_384  # nodes at a time, to stay in the cache
+_KNOTS = 16  # a panel, in the spline of `likelihood`
+_OUTWARD = np.array(
+    [-16, -8, -4, -2, -1, 0, 1, 2, 4, 8, 16]
+)  # its panels' edges in ω, at the least
+
+
+def pointwise(
+    function: Callable[[Profiles, Ints, Floats, Floats], Floats],
+    profiles: Profiles,
+    *law_t_odds: Floats | Ints,
+) -> Floats:
+    """`posterior` or `below`, on flat chunks of the arrays' broadcast."""
+    arrays = np.broadcast_arrays(*law_t_odds)
+    size = arrays[0].size
+    chunks = min(size * ORDER * (profiles.edges.shape[1] + 8) // _CHUNK, size) or 1
+    parts = (np.array_split(array.ravel(), chunks) for array in arrays)
+    found = np.hstack([function(profiles, *part) for part in zip(*parts, strict=True)])
+    return found.reshape(len(found), *arrays[0].shape)
+
+
+def posterior(profiles: Profiles, law: Ints, t: Floats, odds: Floats) -> Floats:
+    """ln p, u, u′ and ln X, from the mass, mean and variance of λ given t."""
+    noise = 1 / (1 + odds)
+    r = np.sqrt(odds * noise)
+    centre, offset, masses = _rule(profiles, law, t, odds)
+    miss = t - r * centre
+    exponent = np.where(masses > 0, offset * (r * miss / noise - odds / 2 * offset), -np.inf)
+    top = exponent.max(axis=0)
+    masses *= np.exp(exponent - top)
+    mass = masses.sum(axis=0)
+    mean = (masses * offset).sum(axis=0) / mass
+    variance = (masses * (offset - mean) ** 2).sum(axis=0) / mass
+
+    log_mass = top + np.log(mass / np.sqrt(noise))
+    log_p = log_mass - miss * miss / (2 * noise) - LOG_ROOT_TWO_PI
+    log_x = log_mass + r * centre * (miss + r * centre / 2) - odds * miss * miss / 2
+    u = r * (centre + (mean - r * miss) / noise)
+    return np.array([log_p, u, odds * (variance / noise - 1), log_x])
+
+
+def below(profiles: Profiles, law: Ints, t: Floats, odds: Floats) -> Floats:
+    """The integral of p up to t, on a first axis of length 1."""
+    from scipy.special import ndtr
+
+    centre, offset, masses = _rule(profiles, law, t, odds)
+    lead = t * np.sqrt(1 + odds) - centre * np.sqrt(odds)
+    return np.sum(masses * ndtr(lead - offset * np.sqrt(odds)), axis=0, keepdims=True)
+
+
+def _rule(profiles: Profiles, law: Ints, t: Floats, odds: Floats) -> tuple[Floats, Floats, Floats]:
+    """The λ that t points to, and a rule for P* that is fine there: offsets and masses."""
+    edges = profiles.edges[law].T
+    centre = np.clip(t * np.sqrt(1 + 1 / odds), edges[0], edges[-1])
+    edges = edges - centre
+    window = np.clip(gaussian_edges(0, 1 / np.sqrt(odds)).T, edges[0], edges[-1])
+    edges = np.sort(np.vstack([window, edges]), axis=0)
+    rule = nodes_and_weights(edges[:-1].ravel(), np.diff(edges, axis=0).ravel())
+    offset, weights = (array.reshape(ORDER * (len(edges) - 1), t.size) for array in rule)
+    return centre, offset, weights * profiles.pdf(law, centre + offset)
+
+
+@lru_cache(maxsize=4)  # a step of message passing asks in many chunks
+def likelihood(profiles: Profiles, law: int, variance: float) -> Spline:
+    """ln X as a function of ω, for λ ~ N(ω, variance). A quadrature a pattern would be slow."""
+    q = max(1 - variance, LEAST)
+    odds, r = np.array([q / max(variance, LEAST)]), np.sqrt(q)
+    edges = np.union1d(r * profiles.panel_edges(np.array([law]), odds), _OUTWARD)
+    omega = np.unique(np.linspace(edges[:-1], edges[1:], _KNOTS + 1))
+    _, u, du, log_x = pointwise(posterior, profiles, np.array(law), omega / r, odds)
+    return Spline(omega, log_x, u / r, du / q)

@@ -1,0 +1,146 @@
+"""What the theory needs to know of each density in a batch, worked out once."""
+
+import numpy as np
+
+from phasediag.arrays import Bools, Floats, Ints
+from phasediag.theory.laws.law import LOG_ROOT_TWO_PI
+from phasediag.theory.laws.near_normal import TERMS, hermite_moments
+from phasediag.theory.laws.survey.support import BOUNDS, bad, support
+from phasediag.theory.numerics.extrema import Signals
+from phasediag.theory.numerics.pieces import OVERFLOW, Function, Pieces, measure
+from phasediag.theory.numerics.quadrature import gaussian_edges, nodes_and_weights
+
+ROUNDING = 1e-11  # of what is found by quadrature
+FARTHEST = 1e5  # past this, what a law adds to the integrals at small q is lost to rounding
+_LOST = 1e-8  # the largest share of ⟨λ²⟩ that may lie past that
+_SEAMLESS = 5  # widths of the blur that must fit in an edge's clearance, for it not to be rough
+_ORDERS = np.arange(1, TERMS + 1)[:, None]
+
+
+class Profiles:
+    """Normalised densities of λ = (x − shift)/stretch, where x is what `given` takes.
+
+    Attributes have one entry, or one row, a law. Rows of edges are padded with their last.
+    """
+
+    def __init__(
+        self,
+        given: Function,
+        bounds: Floats,
+        parts: Signals | None,
+        standardize: bool,
+        least_mass: float,
+    ) -> None:
+        self._given, self._laws = given, bounds.shape[1]
+        pieces, scale = support(given, bounds, parts, least_mass)
+        self.mass = np.ones(self._laws)
+        self._shift, self._stretch = np.zeros(self._laws), np.ones(self._laws)
+        self._moved = False
+        self._normalise(pieces, standardize)
+        pieces, lost = self._within_reach(pieces)
+        noise = pieces.totals(pieces.error, self._laws) / scale
+        self._take_moments(pieces, ROUNDING + lost + noise.sum(axis=0))
+        self._lay_edges(pieces, scale)
+        self.finest = self._finest(pieces)
+
+    def pdf(self, law: Ints, x: Floats) -> Floats:
+        """P*(λ) of these laws, at values whose last axis goes with them."""
+        if self._moved:
+            x = x * self._stretch[law] + self._shift[law]
+        values = self._given(law, x)
+        if not (values.min(initial=0) >= 0 and values.max(initial=0) < OVERFLOW):
+            values = np.where((values > 0) & (values < OVERFLOW), values, 0)
+        return values * (self._stretch / self.mass)[law]
+
+    def is_rough(self, law: Ints, odds: Floats) -> Bools:
+        """Which edges show through a blur of width 1/√z."""
+        return self._clearance[law] * np.sqrt(odds)[:, None] < _SEAMLESS
+
+    def panel_edges(self, law: Ints, odds: Floats) -> Floats:
+        """Edges in t: those of the pieces, and more around the rough ones."""
+        centres = self.edges[law] * np.sqrt(odds / (1 + odds))[:, None]
+        around = gaussian_edges(centres, 1 / np.sqrt(1 + odds)[:, None])
+        rough = self.is_rough(law, odds)
+        return np.where(rough[..., None], around, centres[..., None]).reshape(law.size, -1)
+
+    def _to_field(self, law: Ints, x: Floats) -> Floats:
+        return (x - self._shift[law]) / self._stretch[law]
+
+    def _rule(self, pieces: Pieces) -> tuple[Floats, Floats]:
+        """Values of λ on each piece, and the masses that they stand for."""
+        low, high = self._to_field(pieces.row, np.array([pieces.low, pieces.high]))
+        x, weights = nodes_and_weights(low, high - low)
+        return x, weights * self.pdf(pieces.row, x)
+
+    def _normalise(self, pieces: Pieces, standardize: bool) -> None:
+        x, masses = self._rule(pieces)
+
+        def total(values: Floats) -> Floats:
+            return np.bincount(pieces.row, values.sum(axis=0), self._laws)
+
+        self.mass = total(masses)
+        if standardize:
+            self._shift = total(masses * x) / self.mass
+            self._stretch = np.sqrt(total(masses * (x - self._shift[pieces.row]) ** 2) / self.mass)
+            self._moved = True
+
+    def _within_reach(self, pieces: Pieces) -> tuple[Pieces, Floats]:
+        """The pieces that start within ±FARTHEST, and the share of ⟨λ²⟩ on the others."""
+        low, high = self._to_field(pieces.row, np.array([pieces.low, pieces.high]))
+        beyond = (low > FARTHEST) | (high < -FARTHEST)
+        outside, whole = (pieces.totals(pieces.weight * on, self._laws)[1] for on in (beyond, 1))
+        for law in np.flatnonzero(outside > _LOST * whole):
+            raise bad(law, f"the density reaches past ±{FARTHEST:g}. Cut it with {BOUNDS}.")
+        return pieces.take(~beyond), outside / whole
+
+    def _take_moments(self, pieces: Pieces, rounding: Floats) -> None:
+        """The Hermite moments, their growth, and whether the law is symmetric or normal."""
+        x, masses = self._rule(pieces)
+        firsts = np.flatnonzero(np.diff(pieces.row, prepend=-1))
+
+        def most(values: Floats) -> Floats:
+            return np.maximum.reduceat(np.abs(values).max(axis=0), firsts)
+
+        here, mirrored = self.pdf(pieces.row, x), self.pdf(pieces.row, -x)
+        # Masses are compared, since the sliver at a jump may differ from its mirror image.
+        skew = most(masses * (here - mirrored) / (here + mirrored + 1e-300))
+        self.is_symmetric = skew < rounding / 10
+        self.is_normal = most(here - np.exp(-x * x / 2 - LOG_ROOT_TWO_PI)) < ROUNDING
+
+        terms = np.einsum("nij,ij->nj", hermite_moments(x, -1), masses)
+        self.moments = np.add.reduceat(terms, firsts, axis=1)
+        size = np.sqrt(np.maximum(2 * self.moments[1] + 1, 1)) ** _ORDERS[:4]
+        self.moments[:4][np.abs(self.moments[:4]) < rounding * size] = 0
+        self.moments[::2, self.is_symmetric] = self.moments[:, self.is_normal] = 0
+        growth = (np.abs(self.moments) * np.cumprod(1.0 * _ORDERS, axis=0)) ** (1 / _ORDERS)
+        self.departure = np.maximum(growth.max(axis=0), 1)
+
+    def _lay_edges(self, pieces: Pieces, scale: Floats) -> None:
+        """`edges`, and the clearance of each: how far on both sides the density is smooth."""
+        law, counts = np.arange(self._laws), np.bincount(pieces.row)
+        firsts = counts.cumsum() - counts
+        columns = np.arange(counts.max() + 1)
+        before = firsts[:, None] + np.clip(columns - 1, 0, counts[:, None] - 1)
+        after = firsts[:, None] + np.minimum(columns, counts[:, None] - 1)
+        edges = np.where(columns, pieces.high[before], pieces.low[after])
+
+        width = pieces.high - pieces.low
+        room = np.minimum(width[before], width[after]) / 2
+        real = columns <= counts[:, None]
+        across = measure(self._given, real.nonzero()[0], (edges - room)[real], (edges + room)[real])
+        room[real] *= across.is_smooth(scale)
+        room[~real] = np.inf
+        self.edges = self._to_field(law[:, None], edges)
+        self._clearance = room / self._stretch[:, None]
+
+    def _finest(self, pieces: Pieces) -> Floats:
+        """A tenth of the narrowest piece that has some mass, and differs from its surroundings."""
+        width = pieces.high - pieces.low
+        around = measure(self._given, pieces.row, pieces.low - width, pieces.high + width)
+        stands_out = (around.most > 1.5 * around.least) & (
+            pieces.weight[0] > 100 * ROUNDING * self.mass[pieces.row]
+        )
+        finest = np.full(self._laws, 0.3)
+        tenths = width / self._stretch[pieces.row] / 10
+        np.minimum.at(finest, pieces.row[stands_out], tenths[stands_out])
+        return finest

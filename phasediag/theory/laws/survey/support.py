@@ -1,0 +1,130 @@
+"""Finding where densities have their mass, and refusing those that are no laws."""
+
+from functools import cache
+
+import numpy as np
+
+from phasediag.arrays import Floats, Ints, each_at
+from phasediag.theory.checks import BadValue
+from phasediag.theory.numerics.extrema import Signals, extrema
+from phasediag.theory.numerics.pieces import (
+    OVERFLOW,
+    TOLERANCE,
+    Function,
+    Pieces,
+    bisected,
+    merged,
+    without_tails,
+)
+
+HORIZON = 4.0**40  # stands for infinity
+BOUNDS = "`low` and `high`"
+_NOISY = 1e-9  # the largest share of the mass that the errors of all pieces may add up to
+_DIED_AWAY = 1e-10  # of the density's peak
+_OUTWARD = np.array([[-1], [1]])
+_FIRST_EDGES = np.geomspace(1, HORIZON, 41)
+
+
+def support(
+    pdf: Function, bounds: Floats, parts: Signals | None, least_mass: float
+) -> tuple[Pieces, Floats]:
+    """Smooth pieces that hold all of each density, and the scale of their errors.
+
+    A density of less than `least_mass` need be no more exact than one of that mass.
+    """
+    laws = bounds.shape[1]
+    # However narrow a peak of a formula is, some part of the formula has a broad extremum there.
+    # Of any other function only the values can be seen, so it is probed closely.
+    signals = parts or (lambda law, x: pdf(law, x)[None])
+    law, edges = extrema(signals, probes(close=parts is None), laws)
+    common = _mirrored(_FIRST_EDGES)
+    law = np.append(law, np.repeat(np.arange(laws), common.size))
+    edges = np.clip(np.append(edges, np.tile(common, laws)), *bounds[:, law])
+    pieces = bisected(pdf, law, edges, least_mass)
+
+    peak = np.zeros(laws)
+    np.maximum.at(peak, pieces.row, pieces.most)
+    weight = pieces.totals(pieces.weight, laws)
+    scale = np.maximum(weight, least_mass)
+    _check_sign(pdf, pieces, peak)
+    _check_undefined(pdf, pieces, peak, bounds)
+    for at in np.flatnonzero(weight[0] <= 0):
+        raise bad(
+            at, f"the density is 0 or undefined wherever it was tried. Give {BOUNDS} near it."
+        )
+    _check_tails(pdf, bounds)
+    for at in np.flatnonzero((pieces.totals(pieces.error, laws) > _NOISY * scale).any(axis=0)):
+        worst = pieces.low[np.argmax(pieces.error[0] * (pieces.row == at))]
+        raise bad(at, f"the density is unbounded or noisy near λ = {worst:.6g}. Smooth it.")
+    return merged(pdf, without_tails(pieces, weight), scale), scale
+
+
+@cache
+def probes(close: bool) -> Floats:
+    """Where to look for peaks: every 0.0005 up to 8 and 0.006% apart up to 10⁴, or coarsely."""
+    if close:
+        near, far = np.linspace(0, 8, 16_001)[1:-1], np.geomspace(8, 1e4, 120_001)
+    else:
+        near, far = np.linspace(0, 4, 17)[1:-1], np.geomspace(4, 1e4, 25)
+    return _mirrored(np.concatenate([near, far, _FIRST_EDGES[far[-1] < _FIRST_EDGES]]))
+
+
+def bad(law: int | Ints, message: str) -> BadValue:
+    """The refusal of one law of a batch."""
+    error = BadValue(message)
+    error.index = int(law)
+    return error
+
+
+def _mirrored(side: Floats) -> Floats:
+    return np.concatenate([-side[::-1], [0], side])
+
+
+def _check_sign(pdf: Function, pieces: Pieces, peak: Floats) -> None:
+    """Refuse a density that is negative by more than rounding, and name a place near 0."""
+    negative = pieces.take(pieces.least < -TOLERANCE * np.minimum(peak, 1e3)[pieces.row])
+    if negative.row.size:
+        at = np.lexsort((np.abs(negative.low + negative.high), negative.row))[:1]
+        x = np.linspace(negative.low[at], negative.high[at], 101)
+        place = x.flat[np.argmin(np.nan_to_num(pdf(negative.row[at], x)))]
+        raise bad(
+            negative.row[at[0]],
+            f"the density is negative at λ = {place:.6g}. It must be at least 0 between {BOUNDS}.",
+        )
+
+
+def _check_undefined(pdf: Function, pieces: Pieces, peak: Floats, bounds: Floats) -> None:
+    """NaN and ∞ are harmless far in a tail, and at a lone point, as in x/sinh(x). Not elsewhere."""
+    undefined, alive = pieces.undefined, pieces.most > 0
+    at_rim = undefined & (alive | np.roll(alive, 1) | np.roll(alive, -1))
+    law, *ends = each_at(at_rim, *pieces[:3])
+    law, rim = np.tile(law, 2), np.concatenate(ends)
+    step = _OUTWARD * 1e-6 * (1 + np.abs(rim))
+    sides = pdf(law, np.clip(rim + step, *(bounds[:, law] - step)))
+    defined = np.abs(sides) < OVERFLOW
+    cut_off = (defined & ~defined[::-1] & (sides > _DIED_AWAY * peak[law])).any(axis=0)
+    for at in np.flatnonzero(cut_off):
+        cause = "is not a number" if np.isnan(sides[:, at]).any() else "overflows"
+        raise bad(
+            law[at],
+            f"the density {cause} past λ = {np.round(rim[at], 9) + 0:.6g}, where it has not died "
+            f"away, so it is not normalisable. Mend it, or cut it with {BOUNDS}.",
+        )
+
+
+@np.errstate(all="ignore")
+def _check_tails(pdf: Function, bounds: Floats) -> None:
+    """Refuse a tail that falls as too low a power of λ, as measured on the way to the horizon."""
+    law, halfway = np.arange(bounds.shape[1]), np.sqrt(HORIZON)
+    nearer, farther = (pdf(law, np.tile(_OUTWARD * x, law.size)) for x in (halfway, HORIZON))
+    has_tail = (farther > 0) & (farther < OVERFLOW)
+    power = np.where(has_tail, np.log(nearer / farther) / np.log(halfway), np.inf)
+    power = np.round(np.fmin(*power), 6)
+    for at in np.flatnonzero(power <= 5):
+        cause = (
+            "is not normalisable: it falls no faster than 1/|λ|"
+            if power[at] <= 1
+            else f"has no fourth moment: it falls as 1/|λ|^{power[at]:.3g}. Then α(q) tends to 0 "
+            "with q, and there is no onset at 1/Δ²"
+        )
+        raise bad(at, f"the density {cause}. Cut it with {BOUNDS}.")

@@ -1,0 +1,128 @@
+"""Cutting densities into the few pieces on which a polynomial matches them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from phasediag.arrays import Bools, Floats, Ints, each_at
+
+Function = Callable[[Ints, Floats], Floats]
+"""Maps rows, and abscissae whose last axis goes with them, to the values there."""
+
+OVERFLOW = 1e230  # a value above this is as good as infinite: its moments would overflow
+TOLERANCE = 2e-13  # of a piece's error, as a share of the mass and of the second moment
+_NEGLIGIBLE = 1e-15  # likewise, of a piece at the end that is left out
+_ROUNDING = 1e-15  # of x
+_MAX_CUTS, _MAX_CUTS_A_ROW = 100_000, 1000
+_CHUNK = 512
+# The ends are nodes too, or a jump next to one would go unseen.
+_NODES = -np.cos(np.linspace(0, np.pi, 24)) * (1 - 1e-14)
+_FIT = np.linalg.inv(chebyshev.chebvander(_NODES, _NODES.size - 1))
+_MEAN = chebyshev.chebval(1, chebyshev.chebint(_FIT, lbnd=-1)) / 2
+
+
+class Pieces(NamedTuple):
+    """Stretches of x, each of one row's function f. The last axis runs over them."""
+
+    row: Ints
+    low: Floats
+    high: Floats
+    weight: Floats
+    """The integrals of f and of x²f."""
+    error: Floats
+    """How far polynomials are from matching those two integrands."""
+    least: Floats
+    most: Floats
+    """The range of f."""
+    undefined: Bools
+    """Whether f was NaN or infinite somewhere. There it counts as 0."""
+
+    def take(self, index: Ints | Bools) -> "Pieces":
+        return Pieces(*(field[..., index] for field in self))
+
+    def totals(self, values: Floats, rows: int) -> Floats:
+        """Each row's sum of values shaped as `weight`."""
+        return np.array([np.bincount(self.row, value, rows) for value in values], dtype=float)
+
+    def is_smooth(self, scale: Floats) -> Bools:
+        """Whether the error is small beside each row's `scale`, or only due to rounding of x."""
+        size = np.maximum(np.abs(self.low), np.abs(self.high))
+        jitter = _ROUNDING * size * (self.most - self.least) * np.array([size**0, size**2])
+        return (self.error <= TOLERANCE * scale[:, self.row] + jitter).all(axis=0)
+
+
+def measure(function: Function, row: Ints, low: Floats, high: Floats) -> Pieces:
+    """Fit a polynomial on each stretch."""
+    parts = []
+    for start in range(0, max(row.size, 1), _CHUNK):
+        of, left, right = (array[start : start + _CHUNK] for array in (row, low, high))
+        x = (left + right) / 2 + (right - left) / 2 * _NODES[:, None]
+        values = function(of, x)
+        defined = np.abs(values) < OVERFLOW
+        values = np.where(defined, values, 0)
+        both = np.array([values, values * x * x]) * (right - left)
+        fit = _MEAN @ both, np.abs(_FIT[-2:] @ both).sum(axis=1)
+        parts.append(Pieces(of, left, right, *fit, values.min(0), values.max(0), ~defined.all(0)))
+    return _joined(parts)
+
+
+def bisected(function: Function, row: Ints, edges: Floats, least_scale: float) -> Pieces:
+    """The pieces between each row's edges, halved until they are smooth, and put in order."""
+    rows = int(row.max(initial=-1)) + 1
+    row, edges = each_at(np.lexsort((edges, row)), row, edges)
+    at = np.flatnonzero((np.diff(row) == 0) & (np.diff(edges) > 0))
+    pending = measure(function, row[at], edges[at], edges[at + 1])
+    done, weight, cuts = [], np.zeros((2, rows)), 0
+    while True:
+        total = weight + pending.totals(np.abs(pending.weight), rows)
+        spread = np.sqrt(total[1] / np.maximum(total[0], 1e-300))
+        rough = ~pending.is_smooth(np.maximum(total, least_scale))
+        rough &= pending.high - pending.low > _ROUNDING * spread[pending.row]
+        cuts += int(rough.sum())
+        if not rough.any() or cuts > _MAX_CUTS + _MAX_CUTS_A_ROW * rows:
+            pieces = _joined([*done, pending])
+            return pieces.take(np.lexsort((pieces.low, pieces.row)))
+        done.append(pending.take(~rough))
+        weight += done[-1].totals(np.abs(done[-1].weight), rows)
+        row, low, high = each_at(rough, *pending[:3])
+        middle = (low + high) / 2
+        pending = measure(function, np.tile(row, 2), np.r_[low, middle], np.r_[middle, high])
+
+
+def without_tails(pieces: Pieces, weight: Floats) -> Pieces:
+    """From each row's first piece that has a share in its `weight` to its last."""
+    held = np.flatnonzero((pieces.weight > _NEGLIGIBLE * weight[:, pieces.row]).any(axis=0))
+    first = held[np.diff(pieces.row[held], prepend=-1) != 0]
+    last = held[np.diff(pieces.row[held], append=-1) != 0]
+    index = np.arange(pieces.row.size)
+    return pieces.take((index >= first[pieces.row]) & (index <= last[pieces.row]))
+
+
+def merged(function: Function, pieces: Pieces, scale: Floats) -> Pieces:
+    """Join neighbours, pair by pair, for as long as they make a smooth piece."""
+    untried = np.diff(pieces.row, append=-1) == 0  # of each piece with the next
+    while untried.any():
+        index = np.arange(untried.size)
+        place_in_run = index - np.maximum.accumulate(np.where(untried, -1, index))
+        at = np.flatnonzero(place_in_run % 2)  # pairs that do not overlap
+        pairs = measure(function, pieces.row[at], pieces.low[at], pieces.high[at + 1])
+        # A narrow peak may fall between the nodes of the wider piece.
+        weight = pieces.weight[:, at] + pieces.weight[:, at + 1]
+        error = np.maximum(pairs.error, np.abs(pairs.weight - weight))
+        pairs = pairs._replace(weight=weight, error=error)
+        smooth = pairs.is_smooth(scale)
+        untried[at] = False
+        at = at[smooth]
+        untried[at] = untried[at - 1] = True
+        kept = np.delete(index, at + 1)
+        pieces, untried = pieces.take(kept), untried[kept]
+        for field, joined in zip(pieces, pairs.take(smooth), strict=True):
+            field[..., np.searchsorted(kept, at)] = joined
+        untried &= np.diff(pieces.row, append=-1) == 0
+    return pieces
+
+
+def _joined(parts: list[Pieces]) -> Pieces:
+    return Pieces(*(np.concatenate(fields, axis=-1) for fields in zip(*parts, strict=True)))
