@@ -1,8 +1,7 @@
 """Roots of many functions at once, one function a row."""
 
 from collections.abc import Callable
-from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +11,9 @@ Function = Callable[[Ints, Floats], Floats]
 """Maps rows and one abscissa for each to the values there."""
 
 _STEPS = 200
+_PARABOLAS = 6  # after so many steps, every other one bisects
 _ZOOMS = 26  # after so many halvings, a dip's depth is rounding error
+_DIP_SAFETY = 16  # times deeper than a parabola that a dip may be
 
 
 class Brackets(NamedTuple):
@@ -55,7 +56,7 @@ def solve(function: Function, brackets: Brackets, tolerance: float) -> Floats:
                 left, row, x, x1, f1, x2, f2 = each_at(np.flatnonzero(going), *state)
         if not left.size:
             return root
-        if count > 5 and count % 2:
+        if count >= _PARABOLAS and count % 2:
             x = midpoint(x1, x2)
         f = function(row, x)
         same = (f < 0) == (f1 < 0)
@@ -94,25 +95,23 @@ def bracket_all(function: Function, nodes: Floats, values: Floats) -> Brackets:
 
     Two roots between neighbouring nodes show as a dip toward zero, which is searched.
     """
-    columns = values.shape[1]
-    f = values.reshape(-1)
+    # The rows are laid end to end, since one long array is quicker to compare than many short.
+    columns, f = values.shape[1], values.reshape(-1)
 
-    def around(at: Ints, *steps: Any) -> Brackets:
+    def sampled(at: Ints, first: int, second: int, third: int | Ints) -> Brackets:
+        """The three points that lie these many nodes to the right of each place in `f`."""
         row, column = np.divmod(at, columns)
-        return Brackets(row, *chain(*((nodes[row, column + i], f.take(at + i)) for i in steps)))
+        points = [(nodes[row, column + step], f.take(at + step)) for step in (first, second, third)]
+        return Brackets(row, *points[0], *points[1], *points[2])
 
     negative = f < 0
-    change = np.append(negative[1:] != negative[:-1], False)
-    change[columns - 1 :: columns] = False
-    at = np.flatnonzero(change)
-    found = around(at, 0, 1, np.where(at % columns, -1, 2))
+    changes = np.append(negative[1:] != negative[:-1], False)  # between a node and the next
+    changes[columns - 1 :: columns] = False  # the next is another row's
+    at = np.flatnonzero(changes)
+    has_left_neighbour = at % columns > 0
+    found = sampled(at, 0, 1, np.where(has_left_neighbour, -1, 2))
 
-    sinking = (f[1:] < f[:-1]) != negative[1:]
-    turning = sinking[:-1] > (sinking[1:] | change[:-2] | change[1:-1])
-    turning[columns - 2 :: columns] = turning[columns - 1 :: columns] = False
-    at = np.flatnonzero(turning) + 1
-    at = at[_may_hide_roots(*(np.abs(f.take(at + i)) for i in (-1, 0, 1)))]
-    hidden = _search_dips(function, around(at, -1, 1, 0))
+    hidden = _search_dips(function, sampled(_dips(f, negative, changes, columns), -1, 1, 0))
     if not hidden:
         return found
     found = Brackets(*map(np.concatenate, zip(found, *hidden, strict=True)))
@@ -120,9 +119,20 @@ def bracket_all(function: Function, nodes: Floats, values: Floats) -> Brackets:
     return found.take(np.argsort(found.row + 1j * found.x1, kind="stable"))
 
 
+def _dips(f: Floats, negative: Bools, changes: Bools, columns: int) -> Ints:
+    """The inner nodes at which |f| has a minimum that may hide roots, with no sign change by it."""
+    nears_zero = (f[1:] < f[:-1]) != negative[1:]  # from a node to the next
+    beside_a_change = changes[:-2] | changes[1:-1]
+    turns_back = nears_zero[:-1] & ~(nears_zero[1:] | beside_a_change)  # from the second node on
+    turns_back[columns - 2 :: columns] = turns_back[columns - 1 :: columns] = False  # rows' ends
+    at = np.flatnonzero(turns_back) + 1
+    return at[_may_hide_roots(*(np.abs(f.take(at + step)) for step in (-1, 0, 1)))]
+
+
 def _may_hide_roots(left: Floats, middle: Floats, right: Floats) -> Bools:
-    """Whether a sampled minimum might reach zero: with 16 times the room that a parabola needs."""
-    return (middle < left) & (middle <= right) & (2.5 * middle < left + right)
+    """Whether a sampled minimum might reach zero."""
+    parabola_depth = (left + right - 2 * middle) / 8  # the most that one falls below the middle
+    return (middle < left) & (middle <= right) & (middle < _DIP_SAFETY * parabola_depth)
 
 
 def _search_dips(function: Function, dips: Brackets) -> list[Brackets]:
@@ -132,17 +142,19 @@ def _search_dips(function: Function, dips: Brackets) -> list[Brackets]:
         row, x1, f1, x2, f2, x0, f0 = dips
         if not row.size:
             break
+        # Five points across the dip, of which the lowest and its neighbours make the next.
         x = np.array([x1, (x1 + x0) / 2, x0, (x0 + x2) / 2, x2])
         left, right = function(np.tile(row, 2), x[1::2].ravel()).reshape(2, -1)
         f = np.array([f1, left, f0, right, f2])
         height = np.where(f1 < 0, -f, f)
-        lowest = height[1:-1].argmin(axis=0) + 1 + np.array([[-1], [0], [1]])
-        near_x, near_f, near = (np.take_along_axis(a, lowest, axis=0) for a in (x, f, height))
-        x0, f0 = near_x[1], near_f[1]
-        crossed = (f0 < 0) != (f1 < 0)
+        lowest = 1 + height[1:-1].argmin(axis=0)
+        three = np.array([lowest - 1, lowest, lowest + 1])
+        x, f, height = (np.take_along_axis(array, three, axis=0) for array in (x, f, height))
+
+        crossed = (f[1] < 0) != (f1 < 0)
         if crossed.any():
-            found.append(Brackets(row, x1, f1, x0, f0, x2, f2).take(crossed))
-            found.append(Brackets(row, x0, f0, x2, f2, x1, f1).take(crossed))
-        dips = Brackets(row, near_x[0], near_f[0], near_x[2], near_f[2], x0, f0)
-        dips = dips.take(~crossed & _may_hide_roots(*near))
+            found.append(Brackets(row, x1, f1, x[1], f[1], x2, f2).take(crossed))
+            found.append(Brackets(row, x[1], f[1], x2, f2, x1, f1).take(crossed))
+        dips = Brackets(row, x[0], f[0], x[2], f[2], x[1], f[1])
+        dips = dips.take(~crossed & _may_hide_roots(*height))
     return found

@@ -8,12 +8,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phasediag.arrays import Floats
+from phasediag.arrays import Floats, each_at
 from phasediag.errors import InputError
 from phasediag.theory.checks import as_floats, as_overlap
+from phasediag.theory.laws.labels.probability import Probability
 from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Law, to_odds
+from phasediag.theory.laws.unlabelled import UnlabelledLaw
+from phasediag.theory.numerics.splines import Spline
+from phasediag.theory.priors.named import PriorLike, Spherical, as_prior
 
 Formula = Callable[[Floats], ArrayLike]
+
+_STEP = 2e-3  # of the differences that give a derivative
+_SHRINK, _SHRINKS = 16, 4  # of that step, where the function turns too sharply for it
+_AGREED = 1e-7  # between differences of fourth and of sixth order
+_STALLED = 1e-4  # dγ/ds at the rim of a bounded law, where V has a wall
 
 
 class Trace(NamedTuple):
@@ -76,12 +85,39 @@ class CustomPotential(Potential):
 def _differentiated(function: Formula) -> Formula:
     """By sixth-order central differences."""
 
-    def derivative(x: Floats) -> Floats:
-        h = 2e-3 * np.hypot(1, x)
-        steps = (np.subtract(function(x + k * h), function(x - k * h)) for k in (1, 2, 3))
-        return sum(w * step for w, step in zip((45, -9, 1), steps, strict=True)) / (60 * h)
+    def derivative(x: Floats, step: float = _STEP, shrinks: int = _SHRINKS) -> Floats:
+        h = step * np.hypot(1, x)
+        right, left = (
+            np.array([np.broadcast_to(function(x + side * k * h), x.shape) for k in (1, 2, 3)])
+            for side in (1, -1)
+        )
+        one, two, three = (right - left) / h
+        sixth, fourth = np.asarray((45 * one - 9 * two + three) / 60), (8 * one - two) / 12
+        size = np.abs(right).max(axis=0) + np.abs(left).max(axis=0)
+        sharp = np.abs(sixth - fourth) > _AGREED * np.abs(sixth) + 1e-12 * size / h
+        if shrinks and sharp.any():
+            sixth[sharp] = derivative(x[sharp], step / _SHRINK, shrinks - 1)
+        return sixth
 
     return derivative
+
+
+def folded(law: Law, prior: PriorLike = None) -> UnlabelledLaw:
+    """A single law with no labels, or that of the patterns times their labels.
+
+    Eqs. 13–20 hold only for such a law, on the sphere. Any other model is refused.
+    """
+    if not isinstance(as_prior(prior), Spherical):
+        raise InputError("a potential is minimised on the sphere. Use the prior `spherical`.")
+    single = law.single()
+    if isinstance(single, Probability) and single.folds:
+        return single.positive()
+    if not isinstance(single, UnlabelledLaw):
+        raise InputError(
+            "this law has no potential, since its labels do not fold into the patterns. Use a law "
+            "with no labels, the perceptron, or a probability with P(−x) = 1 − P(x)."
+        )
+    return single
 
 
 class OptimalPotential(Potential):
@@ -91,8 +127,8 @@ class OptimalPotential(Potential):
     that minus sign.
     """
 
-    def __init__(self, law: Law, design_r: ArrayLike) -> None:
-        self._law = law.single()
+    def __init__(self, law: Law, design_r: ArrayLike, prior: PriorLike = None) -> None:
+        self._law = folded(law, prior)
         self._odds = to_odds(as_overlap("design_r", design_r))
         if self._odds.ndim:
             raise InputError("design_r must be one number. Make a potential for each.")
@@ -104,29 +140,18 @@ class OptimalPotential(Potential):
         return Trace(s + k * u, -k * (log_x + k * u * u / 2), -k * u, 1 + k * du, -k * du)
 
     @cached_property
-    def _table(self) -> Trace:
-        """Knots over all the local fields that the patterns have, and well beyond."""
+    def _spline(self) -> Spline:
+        """V, V′ and V″ over all the local fields that the patterns have, and well beyond."""
         edges = np.unique(self._law.flat().edges(self._odds.reshape(1)))
         edges = np.union1d(edges, np.array([-9, 9, *(2 * edges[[0, -1]])]))
         _, knots = self.tabulate(np.unique(np.linspace(edges[:-1], edges[1:], 256)), 0.01)
-        # γ stalls at the rim of a bounded law, where V has a wall.
-        return Trace(*(column[knots.gamma_rate > 1e-4] for column in knots))
+        rises = np.diff(np.maximum.accumulate(knots.gamma), prepend=-np.inf) > 0
+        knots = Trace(*each_at(rises & (knots.gamma_rate > _STALLED), *knots))
+        return Spline(knots.gamma, knots.value, knots.slope, knots.slope_rate / knots.gamma_rate)
 
     def derivatives(self, gamma: Floats) -> tuple[Floats, Floats, Floats]:
-        """Cubic in V′ between knots, and a parabola past them, so that a wall is only steep."""
-        knots, values, slopes, gamma_rate, slope_rate = self._table
-        bends = slope_rate / gamma_rate
-        inside = np.clip(gamma, knots[0], knots[-1])
-        i = np.minimum(np.searchsorted(knots, inside, "right"), knots.size - 1) - 1
-        h, x = knots[i + 1] - knots[i], inside - knots[i]
-        chord = (slopes[i + 1] - slopes[i]) / h
-        c2 = (3 * chord - 2 * bends[i] - bends[i + 1]) / h
-        c3 = (bends[i] + bends[i + 1] - 2 * chord) / h**2
-        value = values[i] + x * (slopes[i] + x * (bends[i] / 2 + x * (c2 / 3 + x * c3 / 4)))
-        slope = slopes[i] + x * (bends[i] + x * (c2 + x * c3))
-        bend = bends[i] + x * (2 * c2 + 3 * x * c3)
-        past = gamma - inside
-        return value + past * (slope + past * bend / 2), slope + past * bend, bend
+        """V is a parabola past the last knots, so that a wall is only steep."""
+        return self._spline(gamma)
 
 
 def as_potential(potential: Potential | Formula) -> Potential:
@@ -134,13 +159,13 @@ def as_potential(potential: Potential | Formula) -> Potential:
     return potential if isinstance(potential, Potential) else CustomPotential(potential)
 
 
-def quadratic_potential(law: Law) -> Potential:
+def quadratic_potential(law: Law, prior: PriorLike = None) -> Potential:
     """Variance learning: V = −γ²/2, or +γ²/2 where the hidden axis has the least variance."""
-    sign = 1.0 if law.single().excess < 0 else -1.0
+    sign = 1.0 if folded(law, prior).excess < 0 else -1.0
     return CustomPotential(lambda g: sign * g * g / 2, lambda g: sign * g, lambda _: sign)
 
 
-def hebb_potential(law: Law) -> Potential:
+def hebb_potential(law: Law, prior: PriorLike = None) -> Potential:
     """Hebb's rule: V = −γ, or +γ where the law's mean is negative."""
-    sign = 1.0 if law.single().mean < 0 else -1.0
+    sign = 1.0 if folded(law, prior).mean < 0 else -1.0
     return CustomPotential(lambda g: sign * g, lambda _: sign, lambda _: 0.0)

@@ -4,6 +4,8 @@ A minimum of cV(γ) + (γ − t)²/2 has t = γ + cV′(γ), so no minimisation 
 back, only the lower convex hull of cV + γ²/2 holds minima, and γ jumps over the rest.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from phasediag.arrays import Floats, Ints
@@ -12,6 +14,18 @@ from phasediag.theory.numerics.quadrature import panels
 from phasediag.theory.potentials.potential import Potential
 
 _SIDE = np.append(np.arange(1, 200) * 0.02, np.geomspace(4, 1e8, 200))
+_TABLE_STEP = 0.03  # in γ
+_FINE_STRIDE = 4  # nodes of the table a fine panel
+_NEWTON_STEPS = 6
+
+
+class _Jumps(NamedTuple):
+    """The stretches of s that γ jumps over, in order of their rows and then of s."""
+
+    row: Ints
+    ends: Floats
+    """s where each starts and where it lands, shaped (2, jumps)."""
+    t: Floats
 
 
 class Proximal:
@@ -19,7 +33,9 @@ class Proximal:
 
     def __init__(self, potential: Potential) -> None:
         self.potential = potential
-        self._s, self._table = potential.tabulate(np.concatenate([-_SIDE[::-1], [0], _SIDE]), 0.03)
+        self._s, self._table = potential.tabulate(
+            np.concatenate([-_SIDE[::-1], [0], _SIDE]), _TABLE_STEP
+        )
         if not np.isin([-1, 0, 1], self._s).all():
             raise InputError("the potential is not finite for |γ| ≤ 1. Give a smooth function.")
         _, value, _, gamma_rate, slope_rate = self._table
@@ -33,28 +49,43 @@ class Proximal:
 
         With `fine`, they follow the potential's table too.
         """
-        folded = np.flatnonzero(c > self.convex_below)
-        folds = [(row, *span) for row in folded for span in self._folds(c[row], edges[row])]
-        rows, *nodes = np.array(folds, dtype=int).reshape(-1, 3).T
-        ends, at = self._jumps(c[rows], np.array(nodes))
-
-        mapped, first = np.empty_like(edges), np.searchsorted(rows, np.arange(c.size + 1))
+        jumps = self._jumps(c, edges)
+        first_jump = np.searchsorted(jumps.row, np.arange(c.size + 1))
+        mapped = np.empty_like(edges)
         for row in range(c.size):
-            s, t = self._s, self._table.gamma + c[row] * self._table.slope
-            for jump in range(first[row], first[row + 1]):
-                low, high = np.searchsorted(s, ends[:, jump])
-                s = np.concatenate([s[:low], ends[:, jump], s[high:]])
-                t = np.concatenate([t[:low], [at[jump]] * 2, t[high:]])
-            t = np.maximum.accumulate(t) if c[row] > self.convex_below else t
-            mapped[row] = np.interp(edges[row], t, s)
+            own = slice(first_jump[row], first_jump[row + 1])
+            mapped[row] = np.interp(
+                edges[row], *self._hull(c[row], jumps.ends[:, own], jumps.t[own])
+            )
 
-        gaps = np.tile(mapped[:, :1], (2, 1, np.diff(first).max(initial=0)))
-        gaps[:, rows, np.arange(rows.size) - first[rows]] = ends
-        cuts = np.hstack([mapped, *gaps, *[np.tile(self._s[::4], (c.size, 1))] * fine])
-        of, low, width = panels(np.clip(cuts.T, mapped.min(axis=1), mapped.max(axis=1)).T)
+        # Each row's jumps side by side, padded with empty ones.
+        gaps = np.tile(mapped[:, :1], (2, 1, np.diff(first_jump).max(initial=0)))
+        gaps[:, jumps.row, np.arange(jumps.row.size) - first_jump[jumps.row]] = jumps.ends
+
+        cuts = [mapped, *gaps]
+        if fine:
+            cuts.append(np.tile(self._s[::_FINE_STRIDE], (c.size, 1)))
+        covered = mapped.min(axis=1, keepdims=True), mapped.max(axis=1, keepdims=True)
+        of, low, width = panels(np.hstack(cuts).clip(*covered))
         middle = (low + width / 2)[:, None]
-        keep = ~((middle > gaps[0, of]) & (middle < gaps[1, of])).any(axis=1)
-        return of[keep], low[keep], width[keep]
+        jumped_over = ((middle > gaps[0, of]) & (middle < gaps[1, of])).any(axis=1)
+        return of[~jumped_over], low[~jumped_over], width[~jumped_over]
+
+    def _hull(self, c: float, ends: Floats, levels: Floats) -> tuple[Floats, Floats]:
+        """A table of t and s in which t never falls: across each jump it keeps its level."""
+        s, t = self._s, self._table.gamma + c * self._table.slope
+        for span, level in zip(ends.T, levels, strict=True):
+            low, high = np.searchsorted(s, span)
+            s = np.concatenate([s[:low], span, s[high:]])
+            t = np.concatenate([t[:low], [level, level], t[high:]])
+        return np.maximum.accumulate(t) if c > self.convex_below else t, s
+
+    def _jumps(self, c: Floats, edges: Floats) -> _Jumps:
+        """Every jump within each row's edges."""
+        folding = np.flatnonzero(c > self.convex_below)
+        folds = [(row, *span) for row in folding for span in self._folds(c[row], edges[row])]
+        row, *nodes = np.array(folds, dtype=int).reshape(-1, 3).T
+        return _Jumps(row, *self._common_tangents(c[row], np.array(nodes)))
 
     def _folds(self, c: float, edges: Floats) -> list[tuple[int, int]]:
         """The first and last node of each jump. The hull's slope is t, made monotone."""
@@ -69,14 +100,16 @@ class Proximal:
         return list(zip(first[matters], last[matters], strict=True))
 
     @np.errstate(all="ignore")
-    def _jumps(self, c: Floats, nodes: Ints) -> tuple[Floats, Floats]:
+    def _common_tangents(self, c: Floats, nodes: Ints) -> tuple[Floats, Floats]:
         """s at both ends of each jump, and its t, by Newton's method on the common tangent."""
         outward = np.array([[-1], [1]])
+        # Each end stays between two nodes outside the fold and one inside it.
         outer = self._s.take(nodes + 2 * outward, mode="clip")
         low, high = np.sort([outer, self._s[nodes - outward]], axis=0)
         s, tangent = (self._s[nodes] + outer) / 2, c
-        for _ in range(6 if c.size else 0):
+        for _ in range(_NEWTON_STEPS if c.size else 0):
             gamma, value, slope, gamma_rate, slope_rate = self.potential.trace(s)
+            # The slope of the chord of cV + γ²/2, which each end's own slope must come to match.
             tangent = c * (value[1] - value[0]) / (gamma[1] - gamma[0]) + gamma.mean(axis=0)
             step = (tangent - gamma - c * slope) / (gamma_rate + c * slope_rate)
             s = np.clip(s + np.nan_to_num(step), low, high)

@@ -14,7 +14,8 @@ from phasediag.theory.checks import as_alpha, require
 from phasediag.theory.laws.law import Law, to_overlap
 from phasediag.theory.numerics.roots import Function, bracket_all, solve
 from phasediag.theory.potentials.averages import LARGEST_C, Averages
-from phasediag.theory.potentials.potential import Formula, Potential, as_potential
+from phasediag.theory.potentials.potential import Formula, Potential, as_potential, folded
+from phasediag.theory.priors.named import PriorLike
 
 _MARGINAL = 1 + 1e-6  # the largest stability that counts as stable
 _LEAST_ODDS = 1e-13  # stands for R = 0
@@ -38,10 +39,10 @@ class PotentialSolution:
 
 
 def solve_potential(
-    law: Law, potential: Potential | Formula, alpha: ArrayLike
+    law: Law, potential: Potential | Formula, alpha: ArrayLike, prior: PriorLike = None
 ) -> PotentialSolution:
     """The typical minimum of Σ V(J·ξ) for a single law, at each α."""
-    alphas = as_alpha(alpha)
+    law, alphas = folded(law, prior), as_alpha(alpha)
     require("alpha", alphas, alphas > 0, "above 0")
     if not alphas.size:
         return PotentialSolution(alphas, alphas, alphas, alphas)
