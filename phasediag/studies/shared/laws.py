@@ -3,20 +3,17 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from hashlib import sha256
-from typing import Any
 
 import numpy as np
 
 from phasediag.arrays import Floats
 from phasediag.errors import InputError, unknown
 from phasediag.studies.shared.family import Family, Member
-from phasediag.sweep.config.names import canonical
 from phasediag.sweep.study import Number
 from phasediag.theory.checks import LARGEST
 from phasediag.theory.laws.labels.door import MAX_WIDTH, Door
 from phasediag.theory.laws.labels.real_labels import Linear, PhaseRetrieval, Relu
 from phasediag.theory.laws.law import Law
-from phasediag.theory.laws.mixture import Mixture, check_lengths
 from phasediag.theory.laws.perceptron import Perceptron
 from phasediag.theory.laws.two_cluster import TwoCluster, check_rho_and_sigma
 from phasediag.theory.priors.mixture import MixturePrior
@@ -32,7 +29,6 @@ WIDTH = Number("width", "door width", 0, MAX_WIDTH)
 DENSITY = Number(
     "density", "density of non-zero entries"
 )  # its range, (0, 1], is the prior's to check
-_LISTS = ("weights", "means", "sigmas")
 _MIXTURE = "{weights: [...], means: [...], sigmas: [...]}"
 _IN_PYTHON = " given in Python, #"
 
@@ -77,7 +73,9 @@ def law_family(law: object) -> Family[Law]:
             curve = law.single().flat(odds.shape).curve(odds, information=True)
         return _given(law, np.array([curve.alpha, curve.information]))
     if isinstance(law, Mapping):
-        return _mixture_family(law, Mixture)
+        from phasediag.studies.shared.formulas import formula_family
+
+        return formula_family(law)
     return _find("law", law, LAWS, [_MIXTURE, "{pdf: ...}", "{probability: ...}"])
 
 
@@ -88,7 +86,9 @@ def prior_family(prior: object) -> Family[Prior]:
     if isinstance(prior, Prior):
         return _given(prior, prior.single().components)
     if isinstance(prior, Mapping):
-        return _mixture_family(prior, MixturePrior)
+        from phasediag.studies.shared.formulas import mixture_family
+
+        return mixture_family(prior, MixturePrior)
     return _find("prior", prior, PRIORS, [_MIXTURE])
 
 
@@ -108,24 +108,3 @@ def _given(member: Member, content: Floats) -> Family[Member]:
     digest = sha256(" ".join(f"{value:.9e}" for value in content.flat).encode()).hexdigest()
     single = member.single()
     return Family(f"{type(member).__name__}{_IN_PYTHON}{digest[:10]}", (), lambda _: single)
-
-
-def _mixture_family(given: Mapping[Any, object], kind: Callable[..., Member]) -> Family[Member]:
-    from phasediag.studies.shared.expressions import Expression
-
-    law = {canonical(str(key)): value for key, value in given.items()}
-    for key in law:
-        if key not in _LISTS:
-            raise unknown("key", key, _LISTS)
-    for key in _LISTS:
-        if law.get(key) is None:
-            raise InputError(f"'{key}' is missing. A mixture needs weights, means and sigmas.")
-    entries = [np.array(law[key], dtype=object, ndmin=1).tolist() for key in _LISTS]
-    check_lengths(*map(len, entries))
-    lists = [[Expression(entry) for entry in each] for each in entries]
-    names = dict.fromkeys(name for each in lists for entry in each for name in entry.names)
-    return Family(
-        dict(zip(_LISTS, entries, strict=True)),
-        tuple(Number(name, name) for name in names),
-        lambda block: kind(*([entry(block) for entry in each] for each in lists)),
-    )

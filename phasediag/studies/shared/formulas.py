@@ -1,0 +1,158 @@
+"""Laws and priors that a config spells out: a mixture, a density or a label's probability."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from math import pi
+from typing import Any
+
+import numpy as np
+
+from phasediag.arrays import Floats
+from phasediag.errors import InputError, unknown
+from phasediag.studies.shared.expressions import PI, Expression
+from phasediag.studies.shared.family import Family, Member, point_count
+from phasediag.sweep.config.names import canonical
+from phasediag.sweep.study import Block, Number
+from phasediag.theory.checks import BadValue
+from phasediag.theory.laws.density import Density
+from phasediag.theory.laws.labels.probability import Probability
+from phasediag.theory.laws.law import Law
+from phasediag.theory.laws.mixture import Mixture, batch_size, check_lengths
+
+VARIABLE = "x"
+_LISTS = ("weights", "means", "sigmas")
+_BOUNDS = {"low": -np.inf, "high": np.inf}
+_PDF_KEYS = ("pdf", *_BOUNDS, "standardize")
+_MEMORY = 100e6  # bytes for a batch, whose size suits its members
+_CHECKED_TOGETHER = 1024
+
+
+@dataclass(frozen=True)
+class _Formula:
+    """An expression as a function of x and then of the parameters with these names."""
+
+    expression: Expression
+    names: tuple[str, ...]
+
+    def __call__(self, x: Floats, *values: Floats) -> Floats:
+        return self.expression(self._named(x, values))
+
+    def parts(self, x: Floats, *values: Floats) -> Floats:
+        """Its subexpressions that depend on x, which show where it has narrow features."""
+        parts = self.expression.parts(self._named(x, values))
+        return np.array([x, *(part for part in parts if np.shape(part) == x.shape)])
+
+    def _named(self, x: Floats, values: tuple[Floats, ...]) -> Block:
+        return {VARIABLE: x, **dict(zip(self.names, values, strict=True))}
+
+
+def formula_family(given: Mapping[Any, object]) -> Family[Law]:
+    """The family of a `law` that is a mapping."""
+    law = _lower_case(given)
+    if "pdf" in law:
+        return _pdf_family(law)
+    if "probability" in law:
+        return _probability_family(law)
+    if law.keys() & _PDF_KEYS and not law.keys() - _PDF_KEYS:
+        raise InputError("'pdf' is missing. Give the density as a formula of x.")
+    _require_known(law, (*_LISTS, *(() if law.keys() & _LISTS else ("pdf", "probability"))))
+    return mixture_family(law, Mixture)
+
+
+def mixture_family(given: Mapping[Any, object], kind: Callable[..., Member]) -> Family[Member]:
+    """The family of `{weights, means, sigmas}`, as laws or as priors."""
+    mixture = _lower_case(given)
+    _require_known(mixture, _LISTS)
+    for key in _LISTS:
+        if mixture.get(key) is None:
+            raise InputError(f"'{key}' is missing. A mixture needs weights, means and sigmas.")
+    entries = [np.array(mixture[key], dtype=object, ndmin=1).tolist() for key in _LISTS]
+    check_lengths(*map(len, entries))
+    lists = [[Expression(entry) for entry in each] for each in entries]
+    flat = [entry for each in lists for entry in each]
+    # A weight is often called pi, so here that name is a parameter too, with π for its default.
+    own_pi = (Number(PI, PI, default=pi),) if any(entry.has_pi for entry in flat) else ()
+    family = _family(
+        dict(zip(_LISTS, entries, strict=True)),
+        (*(Number(name, name) for name in _names(*flat)), *own_pi),
+        lambda block: kind(*([entry(block) for entry in each] for each in lists)),
+    )
+    return replace(family, batch_size=batch_size(len(lists[0])))
+
+
+def _pdf_family(law: Mapping[str, object]) -> Family[Law]:
+    _require_known(law, _PDF_KEYS)
+    pdf = _formula(law, "pdf")
+    bounds = {key: Expression(law[key]) for key in _BOUNDS if not _is_open(law.get(key), key)}
+    if VARIABLE in _names(*bounds.values()):
+        raise InputError(f"low and high cannot depend on {VARIABLE}. Use numbers or parameters.")
+    standardize = law.get("standardize", False)
+    if not isinstance(standardize, bool | np.bool_):
+        raise InputError(f"standardize is {standardize!r}. Give true or false.")
+
+    def make(block: Block) -> Law:
+        low, high = (bounds[key](block) if key in bounds else end for key, end in _BOUNDS.items())
+        args = [block[name] for name in pdf.names]
+        return Density(pdf, low, high, standardize=bool(standardize), args=args)
+
+    spelling = {key: _plain(law[key]) for key in ("pdf", *bounds)}
+    spelling |= {"standardize": True} if standardize else {}
+    names = dict.fromkeys((*pdf.names, *_names(*bounds.values())))
+    return _family(spelling, tuple(Number(name, name) for name in names), make)
+
+
+def _probability_family(law: Mapping[str, object]) -> Family[Law]:
+    _require_known(law, ("probability",))
+    chance = _formula(law, "probability")
+    return _family(
+        {"probability": _plain(law["probability"])},
+        tuple(Number(name, name) for name in chance.names),
+        lambda block: Probability(chance, args=[block[name] for name in chance.names]),
+    )
+
+
+def _family(
+    spelling: Mapping[str, Any], parameters: tuple[Number, ...], make: Callable[[Block], Member]
+) -> Family[Member]:
+    def check(block: Block) -> None:
+        """A few points at a time, since making a whole grid at once takes too much memory."""
+        own = {p.name: np.ravel(block[p.name]) for p in parameters}
+        for start in range(0, point_count(own), _CHECKED_TOGETHER):
+            try:
+                make({name: values[start:][:_CHECKED_TOGETHER] for name, values in own.items()})
+            except BadValue as error:
+                error.index += start
+                raise
+
+    return Family(spelling, parameters, make, check, Density.batch_size, _MEMORY)
+
+
+def _formula(law: Mapping[str, object], key: str) -> _Formula:
+    if law[key] is None:
+        raise InputError(f"'{key}' is empty. Give a formula of {VARIABLE}.")
+    expression = Expression(law[key])
+    return _Formula(expression, tuple(name for name in _names(expression) if name != VARIABLE))
+
+
+def _is_open(bound: object, key: str) -> bool:
+    """Whether this `low` or `high` leaves the law unbounded, as an infinity typed any way does."""
+    text = str(bound).lower().replace("−", "-").replace(".", "").lstrip("+")
+    return bound is None or text.removesuffix("inity") == str(_BOUNDS[key])
+
+
+def _names(*expressions: Expression) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for each in expressions for name in each.names))
+
+
+def _plain(entry: object) -> object:
+    return entry.item() if isinstance(entry, np.generic) else entry
+
+
+def _lower_case(given: Mapping[Any, object]) -> dict[str, object]:
+    return {canonical(str(key)): value for key, value in given.items()}
+
+
+def _require_known(given: Mapping[str, object], keys: tuple[str, ...]) -> None:
+    for key in given:
+        if key not in keys:
+            raise unknown("key", key, keys)
