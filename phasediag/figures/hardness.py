@@ -29,10 +29,8 @@ NO_OVERLAP = Word("impossible: R = 0", "#d4d4d4", "impossible")
 HARD = Word("hard: AMP trails Bayes", "#f7d58f", "hard")
 EASY = Word("easy: AMP is optimal", "#e9f4fb", "easy")
 NOT_EXACT = Word("impossible: no exact recovery", "#e4e4e4", "impossible")
-_BY_RECOVERY = {
-    HARD: replace(HARD, label="hard: Bayes is exact, AMP is not"),
-    EASY: replace(EASY, label="easy: AMP is exact"),
-}
+HARD_EXACTLY = replace(HARD, label="hard: Bayes is exact, AMP is not")
+EASY_EXACTLY = replace(EASY, label="easy: AMP is exact")
 _THRESHOLDS = {
     "alpha_c": ("black", "-", "onset α_c"),
     "alpha_1": (GREEN, ":", "metastable branch α_1"),
@@ -71,37 +69,36 @@ def draw_hardness(view: View, page: Page) -> Figure:
     across = x.values[x.order]
     alpha = {name: view.mean(view.parse(name))[0][x.order] for name in (*_THRESHOLDS, "r_g")}
     ranges = _ranges(view, across, alpha)
-    recovers = np.isfinite(ranges.exact)
-    by_recovery = bool(recovers.any() and not np.isinf(ranges.exact).any())
-    words = {region: region for region in (NO_OVERLAP, NOT_EXACT, HARD, EASY)}
-    if by_recovery:
-        words = {NOT_EXACT: NOT_EXACT} | _BY_RECOVERY
-    elif recovers.sum() < 2:
-        del words[NOT_EXACT]
-
+    exact = np.where(np.isinf(ranges.exact), np.nan, ranges.exact)
+    by_recovery = np.isfinite(exact).any() and not np.isinf(ranges.exact).any()
+    learnable = np.fmin(alpha["alpha_c"], alpha["alpha_g"])
+    hard, easy = (HARD_EXACTLY, EASY_EXACTLY) if by_recovery else (HARD, EASY)
+    bands: list[tuple[Word, Any, Any, Any]] = [  # each is painted over the one before
+        (easy, across, np.minimum(learnable, 0), np.inf),
+        (NOT_EXACT if by_recovery else NO_OVERLAP, across, 0, learnable),
+        *(
+            (hard, places, start, stop)
+            for places, start, stop in zip(*_joined(ranges), strict=True)
+        ),
+        (NOT_EXACT, ranges.places, 0, exact),
+    ]
     with styled_figure(5.6, 3.9, page) as figure:
         axes = figure.add_subplot(xlim=across[[0, -1]], ylabel=typeset(PATTERNS))
         set_up_axis(axes, "x", x)
         if by_recovery and not x.log:
-            reach = np.nanmax([ranges.exact, *ranges.stops])
-            axes.set_ylim(0, 1.15 * float(min(reach, 4 * np.nanmedian(ranges.exact))))
+            axes.set_ylim(0, _linear_limit(ranges))
         else:
-            axes.set(yscale="log", ylim=_log_limits(alpha, ranges.exact))
+            axes.set(yscale="log", ylim=_log_limits(alpha, exact))
         apply_limits(axes, page)
         axes.set_autoscale_on(False)
-        learnable = np.fmin(alpha["alpha_c"], alpha["alpha_g"])
-        exact = np.where(recovers, ranges.exact, np.nan)
-        _fill(axes, EASY, across, np.minimum(learnable, 0), np.inf)
-        _fill(axes, NOT_EXACT if by_recovery else NO_OVERLAP, across, 0, learnable)
-        for band in zip(*_joined(ranges), strict=True):
-            _fill(axes, HARD, *band)
-        _fill(axes, NOT_EXACT, ranges.places, 0, exact)
-        keys = [*map(swatch, words.values()), *_draw_thresholds(axes, across, alpha)]
-        brief = {region.label: region.brief for region in words.values()}
+        seen = {region for region, *band in bands if _fill(axes, region, *band)}
+        regions = [region for region in (NO_OVERLAP, NOT_EXACT, hard, easy) if region in seen]
+        keys = [*map(swatch, regions), *_draw_thresholds(axes, across, alpha)]
+        brief = {region.label: region.brief for region in regions}
         brief |= {label: label.split()[-1] for _, _, label in _THRESHOLDS.values()}
         add_captions(figure, keys + mark_missing(axes, view, x), title([view]), brief)
         canvas = Canvas(axes)
-        for region in words.values():
+        for region in regions:
             canvas.write(region)
     return figure
 
@@ -110,6 +107,8 @@ def _ranges(view: View, across: Floats, alpha: dict[str, Floats]) -> Ranges:
     """Of every loop, computed here. The file has the first, and two clusters have no other."""
     done = ~np.isnan(alpha["alpha_c"])
     if not is_paper_model(view):
+        from phasediag.studies.phases import regions
+
         picks = np.unique(np.linspace(0, across.size - 1, _MOST_MODELS).astype(int))
         block = {name: np.full(picks.size, value) for name, value in view.held.items()}
         block[view.axes[0].name] = across[picks]
@@ -133,6 +132,13 @@ def _joined(ranges: Ranges) -> list[Floats]:
     return [np.broadcast_to(places, starts.shape), starts, stops]
 
 
+def _linear_limit(ranges: Ranges) -> float:
+    """A little above where AMP becomes exact, unless that diverges."""
+    easy_from = np.fmax.reduce([ranges.exact, *ranges.stops])
+    easy_from = easy_from[np.isfinite(easy_from)]
+    return 1.15 * float(min(easy_from.max(), 3 * np.median(easy_from))) or 1
+
+
 def _log_limits(alpha: dict[str, Floats], exact: Floats) -> tuple[float, float]:
     """The scale follows where learning starts, since α_c and α_2 may diverge."""
     learnable = np.fmin(alpha["alpha_c"], alpha["alpha_g"])
@@ -147,8 +153,12 @@ def _near(axes: Axes, alpha: Floats | float) -> Floats:
     return np.clip(alpha, low / 1e3 if axes.get_yscale() == "log" else 0, high * 1e3)
 
 
-def _fill(axes: Axes, region: Word, x: Floats, bottom: Floats | float, top: Floats | float) -> None:
-    axes.fill_between(x, _near(axes, bottom), _near(axes, top), color=region.colour, linewidth=0)
+def _fill(axes: Axes, region: Word, *band: Any) -> bool:
+    """Paint between two values of α at each place. Returns whether any of that is in sight."""
+    places, bottom, top = band[0], _near(axes, band[1]), _near(axes, band[2])
+    axes.fill_between(places, bottom, top, color=region.colour, linewidth=0)
+    low, high = sorted(axes.get_ylim())
+    return int(np.count_nonzero(np.maximum(bottom, low) < np.minimum(top, high))) > 1
 
 
 def _draw_thresholds(axes: Axes, across: Floats, alpha: dict[str, Floats]) -> list[Artist]:
@@ -163,11 +173,3 @@ def _draw_thresholds(axes: Axes, across: Floats, alpha: dict[str, Floats]) -> li
             style: Any = {"color": colour, "ls": dashes, "marker": "o" * (across.size <= FEW)}
             keys += axes.plot(x, np.exp(y), label=label, **style)
     return keys
-
-
-def regions(options: Any, block: Any) -> Any:
-    from phasediag.studies.shared.laws import law_family
-    from phasediag.theory.curves import hard_ranges
-
-    starts, stops = hard_ranges(law_family(options.get("law")).at(block))
-    return starts, stops, np.full(starts.shape[1], np.inf)

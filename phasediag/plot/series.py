@@ -20,6 +20,7 @@ from phasediag.plot.titles import settings
 from phasediag.plot.view import View
 
 FEW = 30  # up to this many points get markers
+_LEADING = 1.7  # times as wide, so that it shows under the lines that agree with it
 _NEUTRAL = "0.3"
 
 Style = dict[str, Any]
@@ -110,6 +111,8 @@ class Styles:
             "linestyle": DASHES[(output + turn) % len(DASHES)],
             "marker": MARKERS[(output if len(self.outputs) > 1 else group) % len(MARKERS)],
         }
+        if len(self.outputs) > 1 and line.shown.name in line.view.presentation.outputs[:1]:
+            style["linewidth"] = _LEADING * mpl.rcParams["lines.linewidth"]
         if shaded and line.size:
             style |= self._sized(self.sizes.index(settings(line.view, line.size)), style["color"])
         return style

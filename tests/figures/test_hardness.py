@@ -1,6 +1,9 @@
+import pytest
+
 from phasediag import Mixture, learning_curves, plot_result, run_sweep
-from phasediag.figures.hardness import EASY, HARD, NO_OVERLAP
-from tests.figures.reading import colours_at, legend
+from phasediag.figures.hardness import EASY, HARD, NO_OVERLAP, NOT_EXACT
+from phasediag.theory.laws.labels.real_labels import Linear
+from tests.figures.reading import assert_text_is_clear, colours_at, legend
 from tests.figures.sweeps import span
 
 
@@ -18,3 +21,40 @@ def test_the_hard_range_of_a_second_loop_is_drawn():
     curves = learning_curves(Mixture([1] * 4, [-1.73, -1.33, 1.33, 1.73], [0.02] * 4), 1.6)
     assert curves.r_amp < curves.r_bayes and result["alpha_2"][3] < 1.6
     assert colours_at(plot_result(result), [(1.53, 1.6)]) == [HARD.colour]
+
+
+@pytest.mark.parametrize(
+    ("law", "prior", "grid", "place", "alpha_g", "alpha_2"),
+    [  # published thresholds
+        ("linear", "sparse", {"density": span(0.05, 1, 20)}, 0.4, 0.4, 0.589),
+        ("door", "binary", {"width": span(0.4, 1.2, 33)}, 0.67449, 1, 1.566),
+        ("perceptron", "binary", {"flip": span(0, 0.01, 11)}, 0.0002, 1.245, 1.493),
+    ],
+)
+def test_where_a_jump_lands_on_1_the_regions_are_those_of_exact_recovery(
+    law, prior, grid, place, alpha_g, alpha_2
+):
+    result = run_sweep({"law": law, "prior": prior, "grid": grid}, workers=1, quiet=True)
+    figure = plot_result(result)
+    heights = [0.93 * alpha_g, 1.07 * alpha_g, 0.95 * alpha_2, 1.07 * alpha_2]
+    found = colours_at(figure, [(place, alpha) for alpha in heights])
+    assert found == [NOT_EXACT.colour, HARD.colour, HARD.colour, EASY.colour]
+    assert [label.split(":")[0] for label in legend(figure)[:3]] == ["impossible", "hard", "easy"]
+    assert all("exact" in label for label in legend(figure)[:3])
+    assert law in figure.get_suptitle() and f"{prior} prior" in figure.get_suptitle()
+    assert_text_is_clear(plot_result(result, size=(3.375, 2.6)))
+
+
+def test_a_region_that_is_nowhere_is_not_in_the_legend():
+    """One pattern is enough for the Bayesian estimate of a discrete direction."""
+    config = {"law": "linear", "prior": "sparse-binary", "grid": {"density": span(0.1, 1, 10)}}
+    figure = plot_result(run_sweep(config, workers=1, quiet=True))
+    assert legend(figure)[0].startswith("hard") and 0.5 < figure.axes[0].get_ylim()[1] < 1
+
+
+def test_a_law_that_was_a_python_object_is_drawn_from_what_the_result_holds():
+    config = {"law": Linear(), "prior": "sparse", "grid": {"density": span(0.1, 0.9, 9)}}
+    figure = plot_result(run_sweep(config, workers=1, quiet=True))
+    found = colours_at(figure, [(0.4, alpha) for alpha in (0.3, 0.5, 0.7)])
+    assert found == [NOT_EXACT.colour, HARD.colour, EASY.colour]
+    assert figure.get_suptitle() == "Linear, sparse prior"

@@ -1,6 +1,5 @@
 """How the built-in studies are shown."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from phasediag.sweep.presentation import Look, Presentation, Word
@@ -132,18 +131,17 @@ def shown_with_model(study: Study, presentation: Presentation) -> Study:
 def model_name(options: Options) -> str:
     """The law and, unless it is the sphere, the prior, from options in their recorded spelling."""
     law, prior = options.get("law") or "two-cluster", options.get("prior") or "spherical"
-    name = _LAWS.get(law, law) if isinstance(law, str) else _own_law(law)
-    if prior == "spherical":
-        return name
-    return f"{name}, {prior if isinstance(prior, str) else 'mixture'} prior"
+    return _name(law) if prior == "spherical" else f"{_name(law)}, {_name(prior)} prior"
 
 
-def _own_law(law: object) -> str:
-    match law:
+def _name(option: object) -> str:
+    match option:
         case {"pdf": formula}:
             return f"pdf ∝ {formula}"
         case {"probability": formula}:
             return f"P(+1) = {formula}"
         case {"weights": [*weights]}:
-            return f"mixture of {len(weights)}"
-    return "" if isinstance(law, Mapping) else "a law given in Python"
+            return f"{len(weights)}-component mixture"
+        case {"weights": _}:
+            return "Gaussian"
+    return _LAWS.get(str(option), str(option).partition(" given in Python")[0])
