@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phasediag.arrays import Bools, Floats, Ints
+from phasediag.arrays import Bools, Floats, Ints, each_at
 from phasediag.errors import InputError
 from phasediag.theory.batch import distinct
 from phasediag.theory.checks import BadValue, as_floats, broadcast
@@ -16,6 +16,9 @@ from phasediag.theory.laws.survey.support import HORIZON, bad
 from phasediag.theory.laws.unlabelled import UnlabelledLaw, divergence
 from phasediag.theory.numerics.blur import integrate_blurred
 
+_FADED, _SOLID = 1e-12, 1e-9  # of the peak: a step from one to the other is a wall
+_STRIDE = 8  # nodes between those that measure a curvature
+_STRAIGHT = 1e-6
 _EDGES_AT_A_TIME = 8192  # bounds the memory of the integrals
 
 
@@ -145,15 +148,31 @@ class Density(UnlabelledLaw):
         below = np.append(0, np.cumsum(masses))
         return np.interp(rng.random(count) * below[-1], below, x)
 
-    @np.errstate(divide="ignore", invalid="ignore")
     def has_single_well(self) -> Bools:
         turns = []
         for law in self._law.reshape(-1, 1):
-            x = self._fine_grid(law, 512)
-            x[[0, -1]] += [-1e-9, 1e-9]  # where the density ends abruptly, V* has a wall
-            rise = np.diff(np.log(self._profiles.pdf(law, x)) + x * x / 2)
-            turns.append(np.count_nonzero(np.diff(np.sign(rise[np.abs(rise) > ROUNDING]))))
+            x = self._fine_grid(law, 256)
+            x[[0, -1]] += [-1e-9, 1e-9]  # to see a wall there
+            turns.append(_stationary_points(x, self._profiles.pdf(law, x)))
         return np.reshape(turns, self.shape) == 1
+
+
+def _stationary_points(x: Floats, pdf: Floats) -> int:
+    """How often −V* = ln P* + λ²/2 turns, from the density on a fine grid."""
+    seen, solid = pdf > _FADED * pdf.max(), pdf > _SOLID * pdf.max()
+    wall = ~seen & (np.append(solid[1:], False) | np.append(False, solid[:-1]))
+    x, pdf, wall = each_at(seen | wall, x, pdf, wall)
+    height = np.log(pdf + 1e-300) + x * x / 2
+    # Where the density fades from sight, the curvature there tells how V* goes on.
+    for end in (0, -1):
+        last = end + (1 if end == 0 else -1) * _STRIDE * np.arange(3)
+        inner, outer = (np.diff(height[last]) / np.diff(x[last]))[::-1]
+        bend = (outer - inner) / (x[last[0]] - x[last[2]])
+        if not wall[end] and abs(bend) > _STRAIGHT:
+            height[end] = np.copysign(1e100, bend)
+    rise = np.diff(height)
+    signs = np.sign(rise[np.abs(rise) > ROUNDING * (1 + x[1:] ** 2 / 1000)])
+    return int(np.count_nonzero(np.diff(signs)))
 
 
 class Restricted:

@@ -13,6 +13,7 @@ from phasediag.theory.numerics.quadrature import ORDER, gaussian_edges, integrat
 RESOLVED = 1e5  # of its widths from the origin, a Gaussian starts to suffer the rounding of t
 CHUNK = 16_000  # nodes times components at a time, to stay in the cache
 _EDGES_AT_A_TIME = 100_000  # bounds the memory of the integrals
+_ROUNDING_OF_U = 1e-36  # its fourth power, and then some
 _SKETCH_NODES = 64
 _SKETCH_REACH = 6.0  # standard deviations
 _SKETCH_ROUNDING = 1e-5
@@ -114,7 +115,8 @@ def _in_frames(gaussians: Gaussians, frames: int, mirrored: Bools, information: 
     if information:
         edges.append(gaussian_edges(-origin, np.ones(origin.size)))
     ragged = panels(np.hstack(edges).clip(low.reshape(-1, 1), high.reshape(-1, 1)))
-    floor = 0 if frames == 1 else 1e-3  # a frame may hold next to nothing of the whole
+    # A frame may hold next to nothing of the whole, and u′ may be only the rounding of u.
+    floor = np.array([0, _ROUNDING_OF_U, 0][: 2 + information])[:, None] + 1e-3 * (frames > 1)
     chunk = 1 + CHUNK // (ORDER * len(local.centre))
     sums = integrate(integrands, *ragged, origin.size, floor, chunk)
     return sums.reshape(-1, frames, mirrored.size).sum(axis=1) * (1 + mirrored)

@@ -11,7 +11,7 @@ from phasediag.theory.numerics.pieces import OVERFLOW, Function, Pieces, measure
 from phasediag.theory.numerics.quadrature import gaussian_edges, nodes_and_weights
 
 ROUNDING = 1e-11  # of what is found by quadrature
-FARTHEST = 1e5  # past this, what a law adds to the integrals at small q is lost to rounding
+FARTHEST = 1e6  # past this, what a law adds to the integrals at small q is lost to rounding
 _LOST = 1e-8  # the largest share of ⟨λ²⟩ that may lie past that
 _SEAMLESS = 5  # widths of the blur that must fit in an edge's clearance, for it not to be rough
 _ORDERS = np.arange(1, TERMS + 1)[:, None]
@@ -39,7 +39,10 @@ class Profiles:
         self._normalise(pieces, standardize)
         pieces, lost = self._within_reach(pieces)
         noise = pieces.totals(pieces.error, self._laws) / scale
-        self._take_moments(pieces, ROUNDING + lost + noise.sum(axis=0))
+        self._take_moments(
+            pieces,
+            ROUNDING + lost + noise.sum(axis=0) + 1e-15 * np.abs(self._shift) / self._stretch,
+        )
         self._lay_edges(pieces, scale)
         self.finest = self._finest(pieces)
 
@@ -85,9 +88,9 @@ class Profiles:
             self._moved = True
 
     def _within_reach(self, pieces: Pieces) -> tuple[Pieces, Floats]:
-        """The pieces that start within ±FARTHEST, and the share of ⟨λ²⟩ on the others."""
+        """The pieces within ±FARTHEST, and the share of ⟨λ²⟩ on the others."""
         low, high = self._to_field(pieces.row, np.array([pieces.low, pieces.high]))
-        beyond = (low > FARTHEST) | (high < -FARTHEST)
+        beyond = np.abs([low, high]).max(axis=0) > FARTHEST
         outside, whole = (pieces.totals(pieces.weight * on, self._laws)[1] for on in (beyond, 1))
         for law in np.flatnonzero(outside > _LOST * whole):
             raise bad(law, f"the density reaches past ±{FARTHEST:g}. Cut it with {BOUNDS}.")
@@ -105,7 +108,7 @@ class Profiles:
         # Masses are compared, since the sliver at a jump may differ from its mirror image.
         skew = most(masses * (here - mirrored) / (here + mirrored + 1e-300))
         self.is_symmetric = skew < rounding / 10
-        self.is_normal = most(here - np.exp(-x * x / 2 - LOG_ROOT_TWO_PI)) < ROUNDING
+        self.is_normal = most(here - np.exp(-x * x / 2 - LOG_ROOT_TWO_PI)) < rounding
 
         terms = np.einsum("nij,ij->nj", hermite_moments(x, -1), masses)
         self.moments = np.add.reduceat(terms, firsts, axis=1)
