@@ -11,6 +11,7 @@ from phasediag.sweep.tracing.plane import Plane
 from phasediag.sweep.tracing.slivers import is_sharp
 
 _STATIONS = np.array([0.23, 0.5, 0.77])  # where a chord is probed
+_BLURRED_CELL = LINE_ERROR / 8  # in a larger one, a sliver may only have been missed
 _SPECK = 16  # in units of the plane's resolution: a shorter length is mostly rounding error
 
 
@@ -71,7 +72,7 @@ def is_blurred(plane: Plane, cell: Cell) -> bool:
 
     Cuts would find noise. Its lines are as one, so any point of them will do for the junction.
     """
-    if cell.size > LINE_ERROR or cell.thinnest() > _SPECK * plane.resolution:
+    if cell.size > _BLURRED_CELL or cell.thinnest() > _SPECK * plane.resolution:
         return False
     points = _as_complex([crossing.point for crossing in cell.rim])
     reach = max(points - points[0], key=abs)

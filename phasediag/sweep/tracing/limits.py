@@ -8,7 +8,7 @@ LINE_ERROR = 1e-4
 """How far a boundary may stray from a chord, where the chord is probed."""
 SMALLEST_CELL = 5e-7
 """A cell this small is not cut, so this is how well junctions, corners and tips are placed."""
-KNOT = 3e-4
+KNOT = 4e-4
 """Junctions this close, with several lines between them, are one."""
 LARGEST_CELL = 0.06
 """A larger cell with a line in it is cut, since a few probes could miss the line's turns."""
