@@ -9,8 +9,7 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 
 from phasediag.errors import InputError
-from phasediag.figures import fig6, hardness
-from phasediag.figures.simulation import draw_simulation
+from phasediag.figures import fig6, hardness, simulation
 from phasediag.figures.views import presentation_of, usual_outputs, views_of, with_common_flags
 from phasediag.plot.axis import Axis
 from phasediag.plot.histogram import draw_histogram
@@ -26,6 +25,7 @@ _MAX_LINES, _MAX_PANELS = 24, 12
 
 class Plan(NamedTuple):
     views: Sequence[View]
+    """All that is drawn of the results."""
     draw: Callable[[], Figure]
 
 
@@ -119,12 +119,10 @@ def _along_one_axis(views: list[View], along: str, page: Page, chosen: bool) -> 
         if len(views) == 1 and hardness.suits(views[0]):
             return Plan(views, partial(hardness.draw_hardness, views[0], page))
     views = with_common_flags(views)
-    simulated = all(
-        view.presentation.figure == "simulation" and [x.name for x in view.shown] == ["overlap"]
-        for view in views
-    )
-    draw = draw_simulation if simulated and views[0].axis(along).is_numeric else draw_lines
-    return Plan(views, partial(draw, views, along, page))
+    if all(simulation.suits(view, along) for view in views):
+        tabled = [simulation.with_theory(view) for view in views]
+        return Plan(tabled, partial(simulation.draw_simulation, views, along, page))
+    return Plan(views, partial(draw_lines, views, along, page))
 
 
 def _different_axes(*pair: tuple[View, tuple[str, ...]]) -> InputError:

@@ -1,6 +1,7 @@
 """Measured overlaps as points, over the curves of the theory."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,6 +20,19 @@ from phasediag.plot.titles import title
 from phasediag.plot.view import View
 
 _POINTS = 600
+_THEORY = "overlap_theory"
+
+
+def suits(view: View, along: str) -> bool:
+    overlaps = [shown.name for shown in view.shown] == ["overlap"]
+    return view.presentation.figure == "simulation" and overlaps and view.axis(along).is_numeric
+
+
+def with_theory(view: View) -> View:
+    """The view, showing the theory at its points too."""
+    if _THEORY not in view.result.outputs:
+        return view
+    return replace(view, shown=(*view.shown, replace(view.parse(_THEORY), sampled=False)))
 
 
 def draw_simulation(views: Sequence[View], along: str, page: Page) -> Figure:
@@ -85,6 +99,6 @@ def _theory(line: Series) -> list[Floats]:
     try:
         return broken_at_jumps(across, theory_overlap(options_of(view.result), block))
     except InputError:
-        if "overlap_theory" not in view.result.outputs:
+        if _THEORY not in view.result.outputs:
             return [np.empty(0), np.empty(0)]
-        return [line.x, view.mean(view.parse("overlap_theory"))[0][line.at]]
+        return [line.x, view.mean(view.parse(_THEORY))[0][line.at]]

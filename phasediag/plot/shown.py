@@ -28,6 +28,8 @@ class Shown:
     """The names of its values, if it is not a number."""
     test: Callable[[Array], Array] | None = None
     """The condition that each trial meets or not."""
+    sampled: bool = True
+    """Whether it varies from trial to trial, and so has an error."""
 
     @property
     def is_fraction(self) -> bool:

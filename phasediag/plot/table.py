@@ -35,7 +35,7 @@ def _points(view: View) -> Columns:
             columns[shown.name] = np.array([*shown.flags, "", ""])[view.commonest(shown)]
             continue
         columns[shown.name], error = view.mean(shown)
-        if view.trials > 1:
+        if view.trials > 1 and shown.sampled:
             columns[f"{shown.name}_error"] = error
     if view.trials > 1:
         columns["trials"] = (view.status == DONE).sum(axis=-1)

@@ -133,6 +133,10 @@ def test_a_table_holds_what_would_be_drawn(command, saved, trials):
     assert_allclose(table["overlap_error"], trials.std(axis=1, ddof=1) / np.sqrt(3))
     assert_allclose(table["overlap>0.5"], (trials > 0.5).mean(axis=1))
     assert (table["trials"] == 3).all()
+    command("plot", saved("points"), "--at", "estimator=pca", "--at", "n=40", "-o", "points.csv")
+    table = pd.read_csv("points.csv")
+    assert list(table) == ["alpha", "overlap", "overlap_error", "overlap_theory", "trials"]
+    assert_allclose(table.overlap_theory, learning_curves(TwoCluster(1.1, 0.5), table.alpha).r_pca)
 
 
 def test_tables_of_maps_regions_histograms_and_several_results(command, saved):
