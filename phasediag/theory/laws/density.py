@@ -5,20 +5,17 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phasediag.arrays import Bools, Floats, Ints, each_at
-from phasediag.errors import InputError
+from phasediag.arrays import Bools, Floats, Ints
 from phasediag.theory.batch import distinct
 from phasediag.theory.checks import BadValue, as_floats, broadcast
 from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Smoothed
+from phasediag.theory.laws.survey.function import Restricted
 from phasediag.theory.laws.survey.posterior import LEAST, below, likelihood, pointwise, posterior
 from phasediag.theory.laws.survey.profiles import ROUNDING, Profiles
-from phasediag.theory.laws.survey.support import HORIZON, bad
+from phasediag.theory.laws.survey.wells import stationary_points
 from phasediag.theory.laws.unlabelled import UnlabelledLaw, divergence
 from phasediag.theory.numerics.blur import integrate_blurred
 
-_FADED, _SOLID = 1e-12, 1e-9  # of the peak: a step from one to the other is a wall
-_STRIDE = 8  # nodes between those that measure a curvature
-_STRAIGHT = 1e-6
 _EDGES_AT_A_TIME = 8192  # bounds the memory of the integrals
 
 
@@ -48,9 +45,8 @@ class Density(UnlabelledLaw):
         first, which = distinct(*(array.ravel() for array in arrays))
         try:
             function = Restricted(pdf, *(array.ravel()[first] for array in arrays))
-            parts = function.parts if hasattr(pdf, "parts") else None
             self._profiles = Profiles(
-                function, function.bounds, parts, standardize, self._least_mass
+                function, function.bounds, function.parts, standardize, self._least_mass
             )
         except BadValue as error:
             error.index = int(first[error.index])
@@ -153,55 +149,5 @@ class Density(UnlabelledLaw):
         for law in self._law.reshape(-1, 1):
             x = self._fine_grid(law, 256)
             x[[0, -1]] += [-1e-9, 1e-9]  # to see a wall there
-            turns.append(_stationary_points(x, self._profiles.pdf(law, x)))
+            turns.append(stationary_points(x, self._profiles.pdf(law, x)))
         return np.reshape(turns, self.shape) == 1
-
-
-def _stationary_points(x: Floats, pdf: Floats) -> int:
-    """How often −V* = ln P* + λ²/2 turns, from the density on a fine grid."""
-    seen, solid = pdf > _FADED * pdf.max(), pdf > _SOLID * pdf.max()
-    wall = ~seen & (np.append(solid[1:], False) | np.append(False, solid[:-1]))
-    x, pdf, wall = each_at(seen | wall, x, pdf, wall)
-    height = np.log(pdf + 1e-300) + x * x / 2
-    # Where the density fades from sight, the curvature there tells how V* goes on.
-    for end in (0, -1):
-        last = end + (1 if end == 0 else -1) * _STRIDE * np.arange(3)
-        inner, outer = (np.diff(height[last]) / np.diff(x[last]))[::-1]
-        bend = (outer - inner) / (x[last[0]] - x[last[2]])
-        if not wall[end] and abs(bend) > _STRAIGHT:
-            height[end] = np.copysign(1e100, bend)
-    rise = np.diff(height)
-    signs = np.sign(rise[np.abs(rise) > ROUNDING * (1 + x[1:] ** 2 / 1000)])
-    return int(np.count_nonzero(np.diff(signs)))
-
-
-class Restricted:
-    """A user's function for each law of a flat batch. It is 0 outside that law's bounds."""
-
-    def __init__(self, function: Callable[..., ArrayLike], *columns: Floats) -> None:
-        low, high, *self._args = columns
-        self._function, self.bounds = function, np.clip([low, high], -HORIZON, HORIZON)
-        for law in np.flatnonzero(~(self.bounds[0] < self.bounds[1])):
-            raise bad(law, f"low is {low[law]:g} and high is {high[law]:g}. Give low below high.")
-        self._bounded = bool((np.abs(self.bounds) < HORIZON).any())
-        try:
-            self(np.arange(low.size), np.clip([[0.25], [0.5]], *self.bounds))
-        except InputError:
-            raise
-        except (TypeError, ValueError) as error:
-            raise InputError(
-                f"the function failed on an array ({error}). Give a function of NumPy arrays, such "
-                "as a distribution's `.pdf`, or wrap yours in `numpy.vectorize`."
-            ) from None
-
-    @np.errstate(all="ignore")  # it is probed far into its tails
-    def __call__(self, law: Ints, x: Floats) -> Floats:
-        inside = np.clip(x, *self.bounds[:, law]) if self._bounded else x
-        values = np.asarray(self._function(inside, *(arg[law] for arg in self._args)), dtype=float)
-        return (
-            np.where(inside == x, values, 0) if self._bounded else np.broadcast_to(values, x.shape)
-        )
-
-    def parts(self, law: Ints, x: Floats) -> Floats:
-        """The values of the subexpressions, if the function is a formula."""
-        return self._function.parts(x, *(arg[law] for arg in self._args))  # type: ignore

@@ -11,6 +11,7 @@ from phasediag.theory.checks import BadValue, as_floats, broadcast
 from phasediag.theory.laws.density import Density
 from phasediag.theory.laws.labels.labelled import LabelledLaw
 from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Curve, Smoothed
+from phasediag.theory.laws.survey.function import Restricted
 from phasediag.theory.laws.survey.support import bad, probes
 from phasediag.theory.numerics.roots import bracket_all, solve
 
@@ -43,7 +44,8 @@ class Probability(LabelledLaw):
         self.mean = self.excess = np.zeros(shape)
         first, which = distinct(np.zeros(self.size), *(array.ravel() for array in arrays))
         self._index = which.reshape(shape)
-        self._chance = _Chance(probability, [array.ravel()[first] for array in arrays])
+        endless, columns = np.full(first.size, np.inf), [array.ravel()[first] for array in arrays]
+        self._chance = _Chance(Restricted(probability, -endless, endless, *columns))
         laws = np.arange(first.size)[:, None]
         try:
             self._chance.check(probes(close=False)[:, None] + _OFF_CENTRE, laws[:, 0])
@@ -167,15 +169,13 @@ class _GivenLabel(Density):
 class _Chance:
     """The user's function for a flat batch of laws. A call gives the density of λ and a label."""
 
-    def __init__(self, probability: Callable[..., ArrayLike], args: list[Floats]) -> None:
-        self._probability, self._args = probability, args
-        if parts := getattr(probability, "parts", None):
-            self.parts = lambda x, law, _: parts(x, *(arg[law.astype(int)] for arg in args))
+    def __init__(self, probability: Restricted) -> None:
+        self._probability = probability
+        self.parts = probability.parts and (lambda x, law, _: probability.parts(law.astype(int), x))
 
-    @np.errstate(all="ignore")
     def of(self, x: Floats, law: Ints) -> Floats:
         """The chance of +1, refused if it is none."""
-        chance = np.asarray(self._probability(x, *(arg[law] for arg in self._args)), dtype=float)
+        chance = self._probability(law, x)
         _refuse(np.abs(chance - 0.5) > 0.5 + _ROUNDING, chance, x, law)
         return chance
 
