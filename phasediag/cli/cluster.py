@@ -12,7 +12,7 @@ from phasediag.errors import InputError, PhasediagError, require_folder
 
 if TYPE_CHECKING:
     from phasediag.arrays import Floats
-    from phasediag.kmeans.clustering import Clustering
+    from phasediag.kmeans.result import Clustering
     from phasediag.tables.points import Table
 
 INTERRUPTED = 130  # the shell's exit code for Ctrl-C

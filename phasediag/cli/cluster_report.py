@@ -6,9 +6,9 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from time import monotonic
 from typing import Any
 
-from phasediag.kmeans.clustering import Clustering
 from phasediag.kmeans.partition import Partition, misclassified
 from phasediag.kmeans.relaxation.bracket import Progress as Stepping
+from phasediag.kmeans.result import Clustering
 from phasediag.kmeans.sdp import relative_gap
 from phasediag.kmeans.subsets.summing import Counting
 from phasediag.sweep.run.progress import Progress

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from phasediag.kmeans.clustering import Clustering
-from phasediag.plot.style import BLUE, VERMILION, add_legend, styled_figure
+from phasediag.kmeans.result import Clustering
+from phasediag.plot.captions import add_captions
+from phasediag.plot.style import BLUE, VERMILION, styled_figure
 
 
 def sse_range_figure(clusterings: Sequence[Clustering]) -> Figure:
@@ -23,5 +24,5 @@ def sse_range_figure(clusterings: Sequence[Clustering]) -> Figure:
         bottom.bar(k, [100 * found.suboptimality for found in clusterings], 0.4, color=BLUE)
         bottom.set(xlabel="number of clusters $k$", ylabel="gap (%)", ylim=(0, None))
         bottom.xaxis.set_major_locator(MaxNLocator(integer=True))
-        add_legend(figure, top.lines)
+        add_captions(figure, top.lines)
     return figure

@@ -35,8 +35,8 @@ def names_the_columns(cells: Cells, rows: Ints, numeric: Bools, named: Sequence[
     steps, count = np.diff(values, axis=1), len(places)
 
     # Each of these has a flag for every row. A header is the one row with the trait.
-    whole = np.vectorize(str.isdigit)(sample).all(axis=1)
-    ordered = (steps > 0).all(axis=1) | (steps < 0).all(axis=1)
+    whole: Bools = np.vectorize(str.isdigit)(sample).all(axis=1)
+    ordered = np.abs(np.sign(steps).sum(axis=1)) == count - 1
     even = ordered & np.isclose(steps, steps[:, :1]).all(axis=1)
     years = whole & ordered & ((_YEARS[0] <= values) & (values <= _YEARS[1])).all(axis=1)
     close_years = years & (np.abs(steps) <= _MOST_YEARS_APART).all(axis=1)

@@ -3,6 +3,8 @@
 import re
 import warnings
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,11 +12,11 @@ from phasediag.arrays import Bools, Floats, Ints
 from phasediag.errors import InputError
 
 _TOTAL = "(?:sub)?total[es]?|sum(?:me|a|ma)?|gesamt"
-_STATISTICS: dict[str, Callable[..., Floats]] = {
+_STATISTICS: dict[str, Callable[..., Any]] = {
     _TOTAL: np.nansum,
     "mean|average|avg": np.nanmean,
     "median": np.nanmedian,
-    "std|sd|stdev": lambda rows, axis: np.nanstd(rows, axis, ddof=1),
+    "std|sd|stdev": partial(np.nanstd, ddof=1),
     "min|minimum": np.nanmin,
     "max|maximum": np.nanmax,
 }
@@ -31,7 +33,7 @@ def is_far(values: Floats, row: int) -> bool:
 
 def summary_rows(values: Floats, captions: list[str], lines: Ints, notes: list[str]) -> Bools:
     """The rows that sum up others. `captions` holds the text of each row."""
-    named = {i: found for i, text in enumerate(captions) if (found := _CAPTION.search(text))}
+    named = {i: word for i, text in enumerate(captions) if (word := _CAPTION.search(text))}
     plain = np.delete(np.arange(len(values)), list(named))
     found = np.zeros(len(values), dtype=bool)
     if len(plain) < 2:
