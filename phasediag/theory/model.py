@@ -23,7 +23,7 @@ from phasediag.theory.scan import scan_nodes
 ALMOST_ZERO = 1e-60  # r at which the limit r → 0 is taken
 _ALMOST_ONE = np.nextafter(1, 0)
 _WORTH_A_TABLE = 1000  # points that share a prior
-_CHUNK = 16_384  # nodes of a scan at a time, to stay in the cache
+_SCAN_ROWS = 512  # models scanned at a time, to stay in the cache
 
 
 class State(NamedTuple):
@@ -141,17 +141,15 @@ class Model:
 
     def scan(self) -> tuple[Floats, Floats]:
         """Positions close enough to show every loop, and `slope` there, as (models, nodes)."""
-        snr, channel, index = scan_nodes(self.law, self.prior, self._table)
+        nodes, index = scan_nodes(self.law, self.prior, self._table)
         values = np.empty(index.shape)
-        rows = max(_CHUNK // index.shape[1], self.law.batch_size // 512, 256)
-        for start in range(0, self.size, rows):
-            part = index[start : start + rows]
-            new = np.diff(part, prepend=-1) != 0  # short rows repeat their last node
-            at, models = part[new], self.take(start + np.nonzero(new)[0])
-            known = Channel(channel.odds[at], channel.growth[at], channel.entropy)
-            found = models._slope(snr[at], known)
-            values[start : start + rows] = found[np.cumsum(new) - 1].reshape(part.shape)
-        return snr[index], values
+        for start in range(0, self.size, _SCAN_ROWS):
+            rows = slice(start, start + _SCAN_ROWS)
+            new = np.diff(index[rows], prepend=-1) != 0  # short rows repeat their last node
+            at, models = index[rows][new], self.take(start + np.nonzero(new)[0])
+            known = Channel(nodes.odds[at], nodes.growth[at], np.empty(0))
+            values[rows] = models._slope(nodes.snr[at], known)[np.cumsum(new) - 1].reshape(new.shape)
+        return nodes.snr[index], values
 
 
 class SphericalModel(Model):

@@ -10,6 +10,7 @@ from phasediag.theory.numerics.roots import bracket_all, midpoint, solve
 
 STEP_TOLERANCE = 1e-6  # of Newton's last step in ln r, which leaves an error of its square
 _STEPS = 200
+_STEEPEST = 1e3  # power of r by which α may grow
 
 
 class Branches(NamedTuple):
@@ -98,7 +99,8 @@ def newton_step(branch: Branches, snr: Floats, state: State, target: Floats) -> 
     That holds at r = 0, at a minimum and toward r = ∞ alike, and never steps off the low end.
     """
     rise, run = state.alpha - branch.alpha_low, snr - branch.snr_low
-    exponent = rise * snr / (state.margin * state.alpha * run)
+    # Where α is level to rounding error, an exponent near 0 would pass for convergence.
+    exponent = np.maximum(rise * snr / (state.margin * state.alpha * run), 1 / _STEEPEST)
     return branch.snr_low + run * np.exp(exponent * np.log((target - branch.alpha_low) / rise))
 
 

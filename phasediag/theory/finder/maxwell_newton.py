@@ -39,6 +39,9 @@ def newton_crossing(model: Model, lower: Branches, upper: Branches) -> Floats:
         going = change > STEP_TOLERANCE
         if not going.all():
             done, keep = np.flatnonzero(change <= STEP_TOLERANCE), np.flatnonzero(going)
+            # A step that was cut short may stand still off the branch.
+            on_branch = np.abs(end.alpha[done] / alpha[done] - 1) < 1e-4
+            done = done[on_branch | (r_to[done] == model.max_snr)]
             for result, value in zip(found, (alpha, r_from, r_to), strict=True):
                 result[left[done]] = value[done]
             model, lower, upper = model.take(keep), lower.pick(keep), upper.pick(keep)

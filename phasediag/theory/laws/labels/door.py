@@ -82,7 +82,7 @@ class Door(TwoLabels, LabelledLaw):
         inside = np.where(near > 0, 1 - beyond_near, beyond_near) - beyond_far
         outside = np.where(near > 0, beyond_near, 1 - beyond_near) + beyond_far
         if (half < _SLIT).any():  # the difference cancels: integrate the series instead
-            square, x2 = half * half, centre * centre
+            square, x2 = np.minimum(half, _SLIT) ** 2, np.minimum(centre, 40) ** 2
             series = 1 + square * ((x2 - 1) / 6 + square * (x2 * (x2 - 6) + 3) / 120)
             inside = np.where(half < _SLIT, 2 * half * normal_density(centre) * series, inside)
         density = normal_density(near)

@@ -7,6 +7,7 @@ import numpy as np
 from phasediag.arrays import Floats, Ints
 from phasediag.theory.laws.law import Curve, Law
 from phasediag.theory.numerics.fixed_rules import from_zero
+from phasediag.theory.numerics.quadrature import integrate, panels
 
 _FAINT = 0.02  # of q times the square of the law's departure: below it, G is a polynomial
 
@@ -35,16 +36,33 @@ class NoisyLaw(Law):
         stretch = spread + blur
         inner = odds / stretch
         alpha, margin, log_x = self._noiseless(inner, information)
-        if information:  # at small q its formulas cancel, but ½∫G dq does not
-            faint = np.flatnonzero(inner * self.departure() ** 2 < _FAINT)
-            log_x[faint] = self.take(faint)._faint_information(inner[faint])
+        if information:  # where I is small its formulas cancel, but ½∫G dq does not
+            faint = (inner < self._faint_odds()) | (log_x < self._least_information())
+            at = np.flatnonzero(faint & ~self.is_normal)
+            log_x[at] = self.take(at)._integrated_information(inner[at])
         return Curve(alpha * spread * stretch, (margin * spread + blur) / stretch, log_x)
 
-    def _faint_information(self, odds: Floats) -> Floats:
+    def _faint_odds(self) -> Floats:
+        return _FAINT / self.departure() ** 2
+
+    def _least_information(self) -> Floats | float:
+        """The least I that `_noiseless` gives accurately."""
+        return 0
+
+    def _integrated_information(self, odds: Floats) -> Floats:
         def rate(row: Ints, z: Floats) -> Floats:
             return z / self.take(row)._noiseless(z, False).alpha / (2 * (1 + z) ** 2)
 
-        return from_zero(rate, odds)
+        def log_rate(row: Ints, log_z: Floats) -> list[Floats]:
+            z = np.exp(log_z)
+            return [z * rate(np.broadcast_to(row, z.shape).ravel(), z.ravel()).reshape(z.shape)]
+
+        start = np.minimum(odds, self._faint_odds())
+        total = from_zero(rate, start)
+        if (start < odds).any():
+            edges = np.linspace(np.log(start), np.log(odds), 5, axis=1)
+            total += integrate(log_rate, *panels(edges), odds.size)[0]
+        return total
 
     def generalization_error(self, odds: Floats) -> Floats:
         odds = np.clip(odds, 1 / self.max_odds, self.max_odds)

@@ -101,6 +101,9 @@ class TwoLabels(NoisyLaw):
         one, other, *_ = self._prior_sides()
         return doubt(one, other, self.flip)
 
+    def _least_information(self) -> Floats:
+        return self._label_information() * 1e-6 / np.maximum(self.fidelity, 1e-4)
+
     def _flipped(self, rng: np.random.Generator, positive: Bools) -> Floats:
         if self.flip:
             positive = positive ^ (rng.random(positive.size) < self.flip)
