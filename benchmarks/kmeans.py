@@ -13,7 +13,16 @@ from tempfile import TemporaryDirectory
 
 import cvxpy as cp
 import numpy as np
-from sklearn.datasets import load_iris, load_wine
+from sklearn.datasets import (
+    load_breast_cancer,
+    load_diabetes,
+    load_digits,
+    load_iris,
+    load_wine,
+    make_moons,
+    make_swiss_roll,
+)
+from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import PHASEDIAG, Row, peak_memory, run, side_by_side
@@ -63,14 +72,17 @@ def _reference_instances():
     yield "wine", load_wine().data, 3
 
 
-def _untuned_instances():
-    rng = np.random.default_rng(1602)
-    yield "uniform in a cube", rng.random((300, 3)), 7
-    centers = np.pad(5 * vertices("simplex", 6), ((0, 0), (0, 495)))
-    yield "500 dimensions", draw_mixture(centers, 1, 50, rng)[0], 6
-    labels = np.repeat(np.arange(5), [200, 60, 25, 10, 5])
-    noise = rng.standard_normal((300, 4)) * np.array([1, 0.5, 1.5, 0.7, 1])[labels, None]
-    yield "unequal clusters", 7 * vertices("simplex", 5)[labels] + noise, 5
+def held_out():
+    """Kinds of data that were fixed before the solver was tuned, and that it was not tuned on."""
+    rng = np.random.default_rng(15)
+    yield "digits", load_digits().data[:300], 10
+    yield "breast cancer, standardised", scale(load_breast_cancer().data[:300]), 2
+    yield "diabetes", load_diabetes().data[:300], 5
+    yield "two moons", make_moons(250, noise=0.1, random_state=15)[0], 4
+    yield "a Swiss roll", make_swiss_roll(250, noise=0.5, random_state=15)[0], 8
+    yield "log-normal", rng.lognormal(size=(250, 5)), 6
+    yield "yes-or-no answers", 1.0 * (rng.random((250, 30)) < rng.random((5, 30)).repeat(50, 0)), 5
+    yield "compositions", rng.dirichlet(np.full(6, 0.5), 250), 3
 
 
 def _against_scs(name, points, k, at_most=None):

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import csc_array
 
 from phasediag.arrays import Floats, Ints
 from phasediag.errors import InputError
@@ -35,7 +36,7 @@ class Partition:
         member = np.zeros(k, dtype=np.intp)
         member[labels[heavy]] = heavy
         offsets = points - points[member[labels]]
-        shifts = sum_by(labels, w[:, None] * offsets, k) / np.where(masses, masses, 1)[:, None]
+        shifts = sum_by(labels, k, w, offsets) / np.where(masses, masses, 1)[:, None]
         offsets -= shifts[labels]
         errors = np.einsum("ij,ij->i", offsets, offsets)
         return cls(points, w, labels, masses, points[member] + shifts, errors, float(w @ errors))
@@ -72,11 +73,10 @@ class Partition:
         return columns @ columns.T
 
 
-def sum_by(labels: Ints, rows: Floats, count: int) -> Floats:
-    """For each of `count` labels, the sum of the rows that bear it."""
-    width = rows.shape[1]
-    cells = labels[:, None] * width + np.arange(width)
-    return np.bincount(cells.ravel(), rows.ravel(), count * width).reshape(count, width)
+def sum_by(labels: Ints, count: int, weights: Floats, rows: Floats) -> Floats:
+    """For each of `count` labels, the weighted sum of the rows that bear it."""
+    N = len(labels)
+    return csc_array((weights, labels, np.arange(N + 1)), shape=(count, N)) @ rows
 
 
 def _best_matching(cost: Floats | Ints) -> tuple[Ints, Ints]:

@@ -87,7 +87,7 @@ def check_count(n_points: int) -> None:
     if n_points > MAX_POINTS:
         raise InputError(
             f"there are more than {MAX_POINTS:,} points, the limit of the SDP, whose memory grows "
-            "as the square of their number. Cluster a random sample."
+            "as the square of their number. KMeansSDP, and cluster without --whole, take more."
         )
 
 

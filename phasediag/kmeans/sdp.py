@@ -109,7 +109,7 @@ class PlainSolver:
     @property
     def lower(self) -> float:
         """The proved bound on Tr(DX)."""
-        return max(self._first_bound, self.bracket.lower if self.bracket else 0.0)
+        return max(self._first_bound, self.bracket.floor.proved if self.bracket else 0.0)
 
     @property
     def steps(self) -> int:
@@ -126,10 +126,10 @@ class PlainSolver:
         for target in (tol, tol / 10, tol / 100):
             bracket.close(target, max_iter, progress)
             max_iter = min(max_iter, 2 * bracket.steps + 200)
-            if relative_gap(bracket.lower, 2 * self.best.sse) > TIGHT:
+            if relative_gap(self.lower, 2 * self.best.sse) > TIGHT:
                 self.best = round_factor(self.best, bracket.admm.factor, self.rng)
                 self.best = swap_centers(self.best, self.rng)
-            if not bracket.lower < 2 * self.best.sse * (1 - TIGHT) <= bracket.upper:
+            if not self.lower < 2 * self.best.sse * (1 - TIGHT) <= bracket.upper:
                 break
 
     def solution(self) -> SDPSolution:

@@ -14,6 +14,7 @@ from phasediag.kmeans.points import as_labels, as_points, as_weights, check_coun
 from phasediag.kmeans.proof.branching import Tree
 from phasediag.kmeans.proof.node import Node
 from phasediag.kmeans.relaxation.bracket import Progress
+from phasediag.kmeans.relaxation.dual import Floor
 from phasediag.kmeans.sdp import (
     MAX_ITERATIONS,
     TOLERANCE,
@@ -100,11 +101,10 @@ def prove_clustering(
     except KeyboardInterrupt:
         interrupted = True
     if tree:
-        tree.prove()
         plain.best = tree.best
 
     best = extended(plain.best, kept, P, w).renumbered()
-    lower = min((tree.lower if tree else plain.lower) / 2, best.sse)
+    lower = min((tree.prove() if tree else plain.lower) / 2, best.sse)
     return WholeClustering(
         labels=best.labels,
         centers=best.centroids,
@@ -124,7 +124,7 @@ def _plant(plain: PlainSolver) -> Tree | None:
     """The tree that goes on from the plain SDP, unless that has closed the gap."""
     if plain.bracket is None or relative_gap(plain.lower, 2 * plain.best.sse) <= plain.tol:
         return None
-    root = Node.root(plain.bracket.admm, plain.lower)
+    root = Node.root(plain.bracket.admm, Floor(plain.lower))
     # Some optimal clustering keeps repeated points together.
     distinct, groups = np.unique(plain.best.points + 0.0, axis=0, return_inverse=True)
     if len(distinct) < len(groups):

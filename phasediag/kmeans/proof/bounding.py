@@ -8,9 +8,9 @@ from phasediag.arrays import Floats, Ints
 from phasediag.kmeans.descent import hartigan
 from phasediag.kmeans.partition import Partition
 from phasediag.kmeans.points import count_distinct
-from phasediag.kmeans.proof.node import ROUND, SLACK, Node
+from phasediag.kmeans.proof.node import ROUND, Node
 from phasediag.kmeans.relaxation.admm import Admm
-from phasediag.kmeans.relaxation.dual import bound_without_iterating
+from phasediag.kmeans.relaxation.dual import Floor, bound_without_iterating
 from phasediag.kmeans.relaxation.problem import Problem
 from phasediag.kmeans.rounding import denoising_shares
 from phasediag.kmeans.sdp import Seed
@@ -46,27 +46,19 @@ def bound_from_labels(
     rng = np.random.default_rng(seed)
     start = hartigan(Partition.of(points, labels, k, weights))
     problem = Problem.of(start)
-    goal, slack = 2 * start.sse * (1 - tol), 2 * start.sse * tol * SLACK
-    lower = bound_without_iterating(problem, start)
-    if lower >= goal:
-        return Bound(lower / 2, start.centroids[start.labels])
+    upper = 2 * start.sse
+    floor = Floor(bound_without_iterating(problem, start))
+    if floor.reaches(upper, tol):
+        return Bound(floor.proved / 2, start.centroids[start.labels])
     admm = Admm.starting_at(problem, start, PENALTY, rng)
     plain_steps = min(steps, ROUND) if cuts else steps
     for _ in range(plain_steps):
         admm.step()
-    bound = admm.dual_bound(problem.D)
-    if steps == plain_steps or bound.estimate >= goal + slack:
-        return Bound(max(lower, bound.prove(slack)) / 2, _denoised(start, admm.factor))
-    node = Node.root(admm, lower)
+    floor.offer(admm.dual_bound(problem.D))
+    node = Node.root(admm, floor)
     for done in range(plain_steps, steps, ROUND):
+        if floor.reaches(upper, tol):
+            break
         node.tighten(min(ROUND, steps - done), rng)
-        if node.hoped >= goal + slack:
-            node.prove(slack)
-            if node.lower >= goal:
-                break
-    node.prove(slack)
-    return Bound(node.lower / 2, _denoised(start, admm.factor))
-
-
-def _denoised(start: Partition, factor: Floats) -> Floats:
-    return denoising_shares(factor, factor, start.weights) @ start.points
+    denoised = denoising_shares(admm.factor, admm.factor, start.weights) @ points
+    return Bound(floor.prove(upper, tol) / 2, denoised)

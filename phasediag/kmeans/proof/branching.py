@@ -6,17 +6,20 @@ import numpy as np
 
 from phasediag.kmeans.descent import better
 from phasediag.kmeans.partition import Partition
-from phasediag.kmeans.proof.node import ROUND, SLACK, Node
+from phasediag.kmeans.proof.node import ROUND, Node
 from phasediag.kmeans.relaxation.bracket import Progress
 from phasediag.kmeans.rounding import round_factor
 from phasediag.kmeans.sdp import relative_gap
 
-PATIENCE = 3
-HEADWAY = 0.15
+PATIENCE = 3  # rounds over which a node's headway is judged
+HEADWAY = 0.15  # the least share of its remaining gap that they should remove
+ROUNDING = 3  # rounds between two attempts at a better clustering
+MEMORY = 5e8  # bytes that the open nodes may hold, past which they only get more cuts
+NODE_BYTES = 32  # for each entry of X
 
 
 class Tree:
-    """The open nodes and the best clustering. `lower` holds wherever `grow` is stopped."""
+    """The open nodes and the best clustering. `prove` holds wherever `grow` is stopped."""
 
     def __init__(self, root: Node, best: Partition, tol: float, rng: np.random.Generator) -> None:
         self.best, self.tol, self.rng = best, tol, rng
@@ -26,58 +29,53 @@ class Tree:
         self.steps, self.nodes = 0, 1
 
     @property
-    def lower(self) -> float:
-        """No clustering has a smaller Tr(DX)."""
-        return min([self.closed, *(node.lower for node in self.open)])
+    def upper(self) -> float:
+        """The Tr(DX) of the best clustering."""
+        return 2 * self.best.sse
 
-    @property
-    def goal(self) -> float:
-        return 2 * self.best.sse * (1 - self.tol)
-
-    @property
-    def slack(self) -> float:
-        return 2 * self.best.sse * self.tol * SLACK
+    def prove(self) -> float:
+        """A Tr(DX) that no clustering goes below."""
+        return min([self.closed, *(node.floor.prove(self.upper, self.tol) for node in self.open)])
 
     def grow(self, max_steps: int, progress: Progress | None) -> None:
-        """Work on the node with the least bound, until all meet the goal or the steps run out."""
+        """Work on the node with the least bound, until all are closed or the steps run out."""
         while self.open and self.steps < max_steps:
-            node = min(self.open, key=lambda node: node.hoped)
-            if node.hoped >= self.goal + self.slack or self._stalled(node):
-                node.prove(self.slack)
-            if node.lower >= self.goal or node.is_leaf:
+            node = min(self.open, key=lambda node: node.floor.hoped)
+            if node.is_leaf or node.floor.reaches(self.upper, self.tol):
                 self._close(node)
-            elif self._stalled(node):
+            elif self._stalled(node) and self._has_room():
                 self._branch(node)
             else:
-                steps = min(ROUND, max_steps - self.steps)
-                node.tighten(steps, self.rng)
-                self.steps += steps
-                if len(node.estimates) % 3 == 0:
-                    self.best = round_factor(self.best, node.factor(self.best.weights), self.rng)
+                self._tighten(node, min(ROUND, max_steps - self.steps))
                 if progress:
-                    hoped = min([self.closed, *(node.hoped for node in self.open)])
-                    progress(self.steps, relative_gap(hoped, 2 * self.best.sse))
+                    hoped = min(self.closed, *(node.floor.hoped for node in self.open))
+                    progress(self.steps, relative_gap(hoped, self.upper))
 
-    def prove(self) -> None:
-        """Prove the estimates that are outstanding."""
-        for node in self.open:
-            node.prove(self.slack)
+    def _tighten(self, node: Node, steps: int) -> None:
+        node.tighten(steps, self.rng)
+        self.steps += steps
+        if len(node.estimates) % ROUNDING == 0:
+            self.best = round_factor(self.best, node.factor(self.best.weights), self.rng)
 
     def _stalled(self, node: Node) -> bool:
         if len(node.estimates) <= PATIENCE:
             return False
         before, now = max(node.estimates[:-PATIENCE]), max(node.estimates)
-        return now - before < HEADWAY * (self.goal - before)
+        return now - before < HEADWAY * abs(self.upper * (1 - self.tol) - before)
+
+    def _has_room(self) -> bool:
+        return (len(self.open) + 2) * NODE_BYTES * len(self.best.labels) ** 2 < MEMORY
 
     def _close(self, node: Node) -> None:
         if node.is_leaf:
             self.best = better(self.best, self.best.relabelled(node.groups))
-        self.closed = min(self.closed, node.lower)
+        self.closed = min(self.closed, node.floor.proved)
         self.open.remove(node)
 
     def _branch(self, node: Node) -> None:
+        node.floor.prove(self.upper, self.tol)
         i, j = node.undecided_pair()
-        if i != j:  # or else every pair is apart, and no clustering is left
+        if i != j:  # or else more than k points are all apart, and no clustering is left
             self.open += [node.together(i, j), node.apart(i, j)]
             self.nodes += 2
         self.open.remove(node)

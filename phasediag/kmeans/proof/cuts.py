@@ -18,7 +18,8 @@ NEWTON_STEPS = 2
 class Cuts:
     """Cuts on one ADMM iteration: rows (i, j, h) of `triples`, with multipliers `mu`.
 
-    A cut that is given twice counts once, with its first multiplier.
+    A cut that is given twice counts once, with its first multiplier. One that repeats a point is
+    dropped.
     """
 
     def __init__(self, admm: Admm, triples: Ints, mu: Floats) -> None:
@@ -27,6 +28,7 @@ class Cuts:
         i, j, h = triples.T
         j, h = np.minimum(j, h), np.maximum(j, h)
         order = np.unique((i * N + j) * N + h, return_index=True)[1]  # sorts them by apex too
+        order = order[((i != j) & (i != h) & (j != h))[order]]
         i, j, h = i[order], j[order], h[order]
         self.triples, self.mu = np.column_stack([i, j, h]), mu[order].astype(np.float32)
         self.firsts = np.flatnonzero(np.diff(i, prepend=-1))

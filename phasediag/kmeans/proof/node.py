@@ -10,47 +10,39 @@ from phasediag.kmeans.points import DISTANCE_ERROR
 from phasediag.kmeans.proof.cuts import Cuts
 from phasediag.kmeans.proof.separation import violated
 from phasediag.kmeans.relaxation.admm import Admm
-from phasediag.kmeans.relaxation.dual import DualBound
+from phasediag.kmeans.relaxation.dual import Floor
 from phasediag.kmeans.relaxation.problem import Problem
 from phasediag.kmeans.relaxation.spectrum import Spectrum
 
 PENALTY = 4.5  # ρ with cuts, in units of z
 ROUND = 40  # steps between two searches for cuts
-SLACK = 0.02  # the share of the gap given up for a cheap proof
 
 
 class Node:
-    """A set of clusterings, none with a Tr(DX) below `lower`.
+    """A set of clusterings, none with a Tr(DX) below its `floor`.
 
     Points that stay together are merged into one, and `groups` names it for each original point.
     """
 
-    def __init__(self, cuts: Cuts, groups: Ints, lower: float) -> None:
-        self.cuts, self.admm, self.groups, self.lower = cuts, cuts.admm, groups, lower
+    def __init__(self, cuts: Cuts, groups: Ints, floor: Floor) -> None:
+        self.cuts, self.admm, self.groups, self.floor = cuts, cuts.admm, groups, floor
+        if self.is_leaf:  # X can only be the identity
+            self.floor = Floor(float(np.trace(self.admm.problem.D)) * (1 - DISTANCE_ERROR))
         self.estimates: list[float] = []
         """What the bound seemed to be after each round."""
-        self._unproved: DualBound | None = None
-        D = self.admm.problem.D
-        if self.is_leaf:  # X can only be the identity
-            self.lower = max(lower, float(np.trace(D)) * (1 - DISTANCE_ERROR))
 
     @classmethod
-    def root(cls, admm: Admm, lower: float) -> Self:
+    def root(cls, admm: Admm, floor: Floor) -> Self:
         """All the clusterings, going on from an iteration without cuts."""
-        admm.scale_penalty(PENALTY * admm.unit / admm.penalty)
+        admm.set_penalty(PENALTY)
         admm.set_precision(np.float32)
         cuts = Cuts(admm, np.zeros((0, 3), dtype=np.intp), np.zeros(0))
-        return cls(cuts, np.arange(len(admm.U)), lower)
+        return cls(cuts, np.arange(len(admm.U)), floor)
 
     @property
     def is_leaf(self) -> bool:
         """Whether only k points are left, and so one clustering."""
         return len(self.admm.U) == self.admm.problem.k
-
-    @property
-    def hoped(self) -> float:
-        """The best bound, counting one that awaits its proof."""
-        return self.lower if self._unproved is None else self._unproved.estimate
 
     def tighten(self, steps: int, rng: np.random.Generator) -> None:
         """One round: renew the cuts, take some steps and estimate the bound."""
@@ -61,14 +53,7 @@ class Node:
             admm.step()
         bound = admm.dual_bound(self.cuts.ceiling())
         self.estimates.append(bound.estimate)
-        if bound.estimate > self.hoped:
-            self._unproved = bound
-
-    def prove(self, slack: float) -> None:
-        """Turn the best estimate into a proof."""
-        if self._unproved is not None:
-            self.lower = max(self.lower, self._unproved.prove(slack))
-            self._unproved = None
+        self.floor.offer(bound)
 
     def factor(self, weights: Floats) -> Floats:
         """The factor of X over the original points, which have these weights."""
@@ -101,10 +86,10 @@ class Node:
         """The clusterings that keep each of these groups whole, going on from this iteration."""
         admm, problem, n = self.admm, self.admm.problem, int(groups.max()) + 1
         masses = np.bincount(groups, problem.u**2)
-        shares = (problem.u / np.sqrt(masses[groups]))[:, None]
+        shares = problem.u / np.sqrt(masses[groups])
 
         def fold(rows: Floats) -> Floats:
-            return sum_by(groups, shares * rows, n)
+            return sum_by(groups, n, shares, rows)
 
         D = fold(fold(problem.D).T)
         if apart:
@@ -122,7 +107,5 @@ class Node:
         )
         child.factor = fold(admm.factor)
         triples = groups[self.cuts.triples]
-        i, j, h = triples.T
-        kept = (i != j) & (i != h) & (j != h)
-        mu = self.cuts.mu * shares[self.cuts.triples[:, 0], 0] ** 2
-        return Node(Cuts(child, triples[kept], mu[kept]), groups[self.groups], self.lower)
+        mu = self.cuts.mu * shares[self.cuts.triples[:, 0]] ** 2
+        return Node(Cuts(child, triples, mu), groups[self.groups], Floor(self.floor.proved))

@@ -31,12 +31,7 @@ def violated(factor: Floats, u: Floats, rng: np.random.Generator) -> Ints:
                 triples = np.column_stack([top + index, j, h])
                 found.append(triples[excess > VIOLATION * own])
                 j = h
-    return proper(np.vstack(found))
-
-
-def proper(triples: Ints) -> Ints:
-    i, j, h = triples.T
-    return triples[(i != j) & (i != h) & (j != h)]
+    return np.vstack(found)
 
 
 def _neighbours(near: Floats, rng: np.random.Generator) -> Ints:

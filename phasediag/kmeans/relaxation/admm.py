@@ -15,7 +15,7 @@ from phasediag.kmeans.relaxation.dual import DualBound
 from phasediag.kmeans.relaxation.problem import Problem
 from phasediag.kmeans.relaxation.spectrum import Spectrum
 
-RELAXATION = 1.8
+RELAXATION = 1.9
 STRIP = 2**15  # entries worked on at a time, to stay in the cache
 
 
@@ -29,6 +29,8 @@ class Admm:
         self.unit, self.penalty = unit, penalty
         self.factor = np.column_stack([spectrum.axis, spectrum.vectors[:, : problem.k - 1]])
         """F, where X = FFᵀ."""
+        self.afresh = False
+        """Whether the next step finds its eigenvectors from scratch."""
         self.set_precision(np.float32)
 
     @classmethod
@@ -58,8 +60,9 @@ class Admm:
             for top in range(0, N, height)
         ]
 
-    def scale_penalty(self, factor: float) -> None:
-        """Multiply ρ, keeping Y and S."""
+    def set_penalty(self, penalty: float) -> None:
+        """Set ρ to penalty × z, keeping Y and S."""
+        factor = penalty * self.unit / self.penalty
         for rows, S, _ in self.strips:
             np.minimum(self.U[rows], self.limit[rows], out=S)
             S *= 1 / factor - 1
@@ -68,12 +71,16 @@ class Admm:
         self._set_limit()
         self.spectrum.rescale(1 / factor)
 
-    def step(self, afresh: bool = False) -> None:
-        """One iteration. With `afresh`, it finds its eigenvectors from scratch."""
-        self.factor = self._project(afresh or self.spectrum.is_wide)
+    def step(self) -> None:
+        """One iteration."""
+        self.factor = self._project(self.afresh or self.spectrum.is_wide)
+        self.afresh = False
+        self._absorb(self.factor.astype(self.U.dtype))
+
+    def value(self) -> float:
+        """Tr(SX), an estimate of the optimum."""
         F = self.factor.astype(self.U.dtype)
-        self._add_product(F, RELAXATION * F.T)
-        self._level_rows()
+        return self.penalty * float(np.vdot(F, np.minimum(self.U, self.limit) @ F))
 
     def dual_bound(self, ceiling: Floats) -> DualBound:
         """The bound from S, made symmetric and at most `ceiling` in every entry."""
@@ -104,22 +111,21 @@ class Admm:
             U -= Y
         return self.spectrum.decompose(result) if dense else self.spectrum.update(result)
 
-    def _level_rows(self) -> None:
-        """A Newton step towards Yu = u, by adding yuᵀ + uyᵀ to U.
+    def _absorb(self, F: Floats) -> None:
+        """Add X's share to U, and then yuᵀ + uyᵀ for a Newton step towards Yu = u.
 
-        X cannot see the change, but without it the row sums ring for a time that grows with k.
+        X cannot see the second, but without it the row sums ring for a time that grows with k.
         """
-        pair = np.stack([self.u, self.u])
-        y, u = pair
-        w = u * u
+        right = RELAXATION * F.T
+        u, w = self.u, self.u * self.u
+        sums, slopes = np.empty((2, len(u)), u.dtype)
         for rows, S, Y in self.strips:
             U = self.U[rows]
+            U += np.matmul(F[rows], right, out=S)
             np.subtract(U, np.minimum(U, self.limit[rows], out=S), out=Y)
-            positives = np.greater(U, S, out=S) @ w
-            y[rows] = (u[rows] - Y @ u) / (2 * (positives + w[rows]))
-        self._add_product(pair.T, pair[::-1].copy())
-
-    def _add_product(self, left: Floats, right: Floats) -> None:
+            sums[rows], slopes[rows] = Y @ u, np.greater(U, S, out=S) @ w
+        y = (u - sums) / (2 * (slopes + w))
+        left, right = np.array([y, u]).T, np.array([u, y])
         for rows, product, _ in self.strips:
             U = self.U[rows]
             U += np.matmul(left[rows], right, out=product)

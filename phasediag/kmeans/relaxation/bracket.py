@@ -1,103 +1,114 @@
-"""Closing in on the SDP's optimum from both sides."""
+"""Closing in on the SDP's optimum from both sides.
 
-from collections.abc import Callable
+A low penalty ρ makes the dual nearly feasible, and so serves the lower bound. A high one serves the
+upper bound. No single ρ serves both, so the iteration goes down a ladder of them, and then up.
+"""
+
+from collections.abc import Callable, Generator, Iterator
+from math import inf
 
 import numpy as np
 
 from phasediag.arrays import Floats
 from phasediag.kmeans.partition import Partition
 from phasediag.kmeans.relaxation.admm import Admm
-from phasediag.kmeans.relaxation.anderson import Anderson
-from phasediag.kmeans.relaxation.dual import DualBound
+from phasediag.kmeans.relaxation.dual import Floor
 from phasediag.kmeans.relaxation.primal import feasible, merge_cheapest
 from phasediag.kmeans.relaxation.problem import Problem
 
-START_PENALTY = 15  # in units of z, the multiplier of the trace
-STRIDE = 5  # steps between extrapolations
-ROUND = 4 * STRIDE  # steps between two looks at the bounds, at first
-PATIENCE = 4  # rounds within which the gap should shrink by a tenth
-PENALTIES = (1, 1e5)  # the range of ρ, in units of z
-EARLY_PENALTY = 50  # a higher ρ far from the optimum does the dual lasting harm
-LEANINGS = (1, 30, 1 / 30)  # weights of the primal part of the gap; a stall moves to the next
-SLACK = 0.02  # the share of the gap given up for a cheap proof
+# Rungs: ρ in units of z, the multiplier of the trace, and the number of steps at it.
+FIRST_APPROACH = ((5, 12), (16, 12), (70, 24))
+APPROACH = ((170, 24),)
+MIDDLE = (15, 12)
+DOWN = ((7, 16), (2.5, 10), (1, 6))
+UP = tuple((500 * 2**rung, 10) for rung in range(8))
+GROWTH = 1.2  # of the steps on a rung, from one cycle to the next
+DUAL_SHARE = 0.5  # of the allowed gap, at which the way down ends
+CLIMB_SHARE = 0.85  # with a larger dual share, a climb is unlikely to close the gap
+CLIMB_EVERY = 3  # cycles, whatever the dual share seems to be
+HEADWAY = 0.25  # the least share of the excess gap that a rung, or a cycle, should remove
 
 Progress = Callable[[int, float], None]
 """Told the number of iterations and the relative gap, now and then."""
 
 
 class Bracket:
-    """The best bounds that ADMM has reached. `lower` is proved, and `matrix` attains `upper`."""
+    """The best bounds that ADMM has reached. `floor` is the lower, and `matrix` attains `upper`."""
 
     def __init__(self, problem: Problem, start: Partition, rng: np.random.Generator) -> None:
-        self.admm = Admm.starting_at(problem, start, START_PENALTY, rng)
-        self.anderson = Anderson(self.admm.U)
-        self.problem, self.steps = problem, 0
-        self.coarse = merge_cheapest(start)
-        self.lower, self.upper = 0.0, 2 * start.sse
+        self.admm = Admm.starting_at(problem, start, FIRST_APPROACH[0][0], rng)
+        self.problem, self.coarse = problem, merge_cheapest(start)
+        self.floor, self.upper = Floor(), 2 * start.sse
         self.matrix: Floats | None = None  # while nothing beats the partition
-        self.unproved: DualBound | None = None
-        self.gaps: list[float] = []
-        self.stalls = 0
+        self.steps = self.cycles = 0
         # A few times what the rounding errors of float32 add to the upper bound.
         self.noise = 5e-8 * problem.k * float(problem.D.sum()) / len(problem.D) ** 0.5
 
     @property
     def gap(self) -> float:
         """The relative gap, counting on a lower bound that may await its proof."""
-        return 1 - self._hoped() / self.upper
+        return 1 - self.floor.hoped / self.upper
 
     def close(self, target: float, last_step: int, progress: Progress | None) -> None:
         """Iterate until the proved relative gap meets the target, or up to that step."""
-        while self.lower < self.upper * (1 - target) and self.steps < last_step:
-            self._narrow(target, last_step - self.steps)
+        looks = self._cycle(target, last_step)
+        while not self.floor.reaches(self.upper, target) and self.steps < last_step:
+            next(looks)
             if progress:
                 progress(self.steps, self.gap)
-        self._prove(target)
+        if not self.floor.reaches(self.upper, target):
+            self._reduce_upper()
+            self.floor.prove(self.upper, target)
 
-    def _narrow(self, target: float, most_steps: int) -> None:
-        """Take a round of steps towards this relative gap, and update the bounds."""
-        admm = self.admm
-        # A stall may come of too hopeful an estimate, too few digits or a missed eigenvector.
-        stalled = self._stalled()
-        if stalled:
-            self._prove(target)
-        if admm.U.dtype == np.float32 and (stalled or self.gap * self.upper < self.noise):
-            admm.set_precision(np.float64)
-            self.anderson = Anderson(admm.U)
-        for step in range(min(ROUND * (1 + self.steps // 500), most_steps)):
-            admm.step(afresh=stalled and not step)
+    def _cycle(self, target: float, last_step: int) -> Iterator[None]:
+        """Go down and up for ever, pausing whenever a bound may have moved."""
+        while True:
+            before = self.gap
+            share = yield from self._descend(target, last_step)
+            if share < CLIMB_SHARE or self.cycles % CLIMB_EVERY == CLIMB_EVERY - 1:
+                yield from self._climb(target, last_step)
+            self.cycles += 1
+            # A stall may come of too hopeful an estimate, too few digits or a missed eigenvector.
+            if self.gap > (1 - HEADWAY) * before:
+                self.floor.prove(self.upper, target)
+                self.admm.set_precision(np.float64)
+                self.admm.afresh = True
+
+    def _descend(self, target: float, last_step: int) -> Generator[None, None, float]:
+        """Raise the lower bound. Returns the share of the allowed gap that it seems to take up."""
+        for rung in APPROACH if self.cycles else FIRST_APPROACH:
+            self._iterate(*rung, last_step)
+        optimum = self.admm.value()  # at a high ρ, it is accurate long before the bounds are
+        self._iterate(*MIDDLE, last_step)
+        for rung in DOWN:
+            self._iterate(*rung, last_step)
+            self.floor.offer(self.admm.dual_bound(self.problem.D))
+            yield
+            share = (optimum - self.floor.hoped) / (target * self.upper)
+            if share < DUAL_SHARE:
+                break
+        return share
+
+    def _climb(self, target: float, last_step: int) -> Iterator[None]:
+        """Reduce the upper bound, while that makes headway."""
+        if target * self.upper < self.noise:
+            self.admm.set_precision(np.float64)
+        before = inf
+        for rung in UP:
+            self._iterate(*rung, last_step)
+            upper = self._reduce_upper()
+            yield
+            if before - upper < HEADWAY * (upper * (1 - target) - self.floor.hoped):
+                break
+            before = upper
+
+    def _iterate(self, penalty: float, steps: int, last_step: int) -> None:
+        steps = min(int(steps * GROWTH**self.cycles), last_step - self.steps)
+        if steps:
+            self.admm.set_penalty(penalty)
+        for _ in range(steps):
+            self.admm.step()
             self.steps += 1
-            if self.steps % STRIDE == 0:
-                self.anderson.extrapolate(admm.U)
-        value = self._raise_lower()
-        upper = self._reduce_upper()
-        if self.gap <= target * (1 - SLACK):
-            self._prove(target)
-        self._balance(upper - value, value - self._hoped(), target * self.upper)
-
-    def _prove(self, target: float) -> None:
-        """Turn the best estimate of the lower bound into a proof."""
-        if self.unproved is not None:
-            self.lower = max(self.lower, self.unproved.prove(SLACK * target * self.upper))
-            self.unproved = None
-
-    def _hoped(self) -> float:
-        return self.lower if self.unproved is None else self.unproved.estimate
-
-    def _stalled(self) -> bool:
-        self.gaps.append(self.gap)
-        stalled = len(self.gaps) > PATIENCE and self.gap > 0.9 * self.gaps[-1 - PATIENCE]
-        if stalled:
-            self.gaps.clear()
-            self.stalls += 1
-        return stalled
-
-    def _raise_lower(self) -> float:
-        """Returns Tr(SX), which splits the gap into a primal and a dual part."""
-        bound, F = self.admm.dual_bound(self.problem.D), self.admm.factor
-        if bound.estimate > self._hoped():
-            self.unproved = bound
-        return float(np.vdot(F, bound.S @ F))
 
     def _reduce_upper(self) -> float:
         X = feasible(self.admm.factor, self.admm.support(), self.coarse)
@@ -105,17 +116,3 @@ class Bracket:
         if upper < self.upper:
             self.upper, self.matrix = upper, X
         return upper
-
-    def _balance(self, primal: float, dual: float, allowed: float) -> None:
-        """A low ρ serves the lower bound and a high one the upper. The lower goes first."""
-        primal *= LEANINGS[self.stalls % len(LEANINGS)]
-        if primal > 3 * dual or (dual < 0.7 * allowed and primal > dual):
-            factor = 3.0
-        elif primal < 4 / 3 * dual:
-            factor = 1 / 3
-        else:
-            return
-        highest = EARLY_PENALTY if factor > 1 and dual > 30 * allowed else PENALTIES[1]
-        if PENALTIES[0] <= factor * self.admm.penalty / self.admm.unit <= highest:
-            self.admm.scale_penalty(factor)
-            self.anderson.restart(self.admm.U)

@@ -13,6 +13,7 @@ from phasediag.kmeans.relaxation.problem import Problem
 from phasediag.kmeans.relaxation.spectrum import across, restricted
 
 KRYLOV_BLOCKS = 3
+SLACK = 0.02  # the share of the allowed gap that is given up for a cheap proof
 
 
 class DualBound:
@@ -59,6 +60,37 @@ class DualBound:
         except np.linalg.LinAlgError:
             return False
         return True
+
+
+class Floor:
+    """The best lower bound so far. A proof is dear, so it waits until it matters."""
+
+    def __init__(self, proved: float = 0.0) -> None:
+        self.proved = proved
+        self._unproved: DualBound | None = None
+
+    @property
+    def hoped(self) -> float:
+        """The bound if its estimate holds."""
+        return self.proved if self._unproved is None else self._unproved.estimate
+
+    def offer(self, bound: DualBound) -> None:
+        """Keep this bound if it seems the best."""
+        if bound.estimate > self.hoped:
+            self._unproved = bound
+
+    def prove(self, upper: float, tol: float) -> float:
+        """Prove the best estimate, giving up little of a relative gap of `tol` below `upper`."""
+        if self._unproved is not None:
+            self.proved = max(self.proved, self._unproved.prove(SLACK * tol * upper))
+            self._unproved = None
+        return self.proved
+
+    def reaches(self, upper: float, tol: float) -> bool:
+        """Whether the bound is proved to lie within `tol` of `upper`."""
+        if self.hoped >= upper * (1 - tol * (1 - SLACK)):
+            self.prove(upper, tol)
+        return self.proved >= upper * (1 - tol)
 
 
 def _ritz_pairs(S: Floats, u: Floats, guess: Floats, count: int) -> tuple[Floats, Floats]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from phasediag.arrays import Floats
 
-SPARE = 5  # vectors followed beyond the rank of X, so that the rank can grow
+SPARE = 6  # vectors followed beyond the rank of X, so that the rank can grow
 
 
 def across(u: Floats, V: Floats) -> Floats:

@@ -11,7 +11,7 @@ from phasediag.arrays import Floats
 from phasediag.errors import InputError
 from phasediag.kmeans.geometry.shapes import SHAPES, separation, vertices
 from phasediag.studies.shared.outputs import Point, point_by_point, points_of
-from phasediag.studies.shared.seeds import generator
+from phasediag.sweep.seeds import generator
 from phasediag.sweep.study import Block, Choice, Number, Options, Output, Parameter, Study
 
 MAX_CENTERS = 2048
