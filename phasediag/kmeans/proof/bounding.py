@@ -15,7 +15,8 @@ from phasediag.kmeans.relaxation.problem import Problem
 from phasediag.kmeans.rounding import denoising_shares
 from phasediag.kmeans.sdp import Seed
 
-PENALTY = 7.5  # ρ before any cuts, in units of z
+WARM_UP = 20  # steps before any cuts
+PENALTY = 6  # ρ for those, in units of z
 
 
 @dataclass(frozen=True)
@@ -51,14 +52,13 @@ def bound_from_labels(
     if floor.reaches(upper, tol):
         return Bound(floor.proved / 2, start.centroids[start.labels])
     admm = Admm.starting_at(problem, start, PENALTY, rng)
-    plain_steps = min(steps, ROUND) if cuts else steps
-    for _ in range(plain_steps):
+    for _ in range(warm_up := min(WARM_UP, steps // 4)):
         admm.step()
-    floor.offer(admm.dual_bound(problem.D))
     node = Node.root(admm, floor)
-    for done in range(plain_steps, steps, ROUND):
+    rounds = max(round((steps - warm_up) / ROUND), 1)
+    for _ in range(rounds):
+        node.tighten((steps - warm_up) // rounds, rng if cuts else None)
         if floor.reaches(upper, tol):
             break
-        node.tighten(min(ROUND, steps - done), rng)
     denoised = denoising_shares(admm.factor, admm.factor, start.weights) @ points
     return Bound(floor.prove(upper, tol) / 2, denoised)

@@ -11,9 +11,9 @@ from phasediag.kmeans.relaxation.bracket import Progress
 from phasediag.kmeans.rounding import round_factor
 from phasediag.kmeans.sdp import relative_gap
 
-PATIENCE = 3  # rounds over which a node's headway is judged
+PATIENCE = 1  # rounds over which a node's headway is judged
 HEADWAY = 0.15  # the least share of its remaining gap that they should remove
-ROUNDING = 3  # rounds between two attempts at a better clustering
+ROUNDING = 1  # rounds between two attempts at a better clustering
 MEMORY = 5e8  # bytes that the open nodes may hold, past which they only get more cuts
 NODE_BYTES = 32  # for each entry of X
 

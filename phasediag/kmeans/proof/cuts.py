@@ -52,9 +52,14 @@ class Cuts:
         sizes = abs(self.exact)
         loads = sizes.sum(axis=0) * np.where(self.shares < 1, self.shares, 0)
         self.tau = (1 / (sizes @ loads)).astype(np.float32)
-        with np.errstate(over="ignore"):
-            self.base = (admm.problem.D.ravel()[self.entries] / admm.penalty).astype(np.float32)
-        self._write(self.base + self.adjoint @ self.mu)
+        self._apply()
+
+    def set_penalty(self, penalty: float) -> None:
+        """Set ρ to penalty × z, keeping λ."""
+        before = self.admm.penalty
+        self.admm.set_penalty(penalty)
+        self.mu *= before / self.admm.penalty
+        self._apply()
 
     def step(self) -> None:
         """One projected gradient step on μ, towards the nearest Y that obeys the cuts."""
@@ -88,6 +93,13 @@ class Cuts:
         flat[self.entries] += self.shares * (self.exact.T @ lam - rounding)
         flat[self.mirrors] = flat[self.entries]
         return ceiling
+
+    def _apply(self) -> None:
+        with np.errstate(over="ignore"):  # an infinite limit is one that U never meets
+            self.base = (self.admm.problem.D.take(self.entries) / self.admm.penalty).astype(
+                np.float32
+            )
+        self._write(self.base + self.adjoint @ self.mu)
 
     def _by_apex(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self.firsts)

@@ -14,8 +14,10 @@ from phasediag.kmeans.relaxation.dual import Floor
 from phasediag.kmeans.relaxation.problem import Problem
 from phasediag.kmeans.relaxation.spectrum import Spectrum
 
-PENALTY = 4.5  # ρ with cuts, in units of z
-ROUND = 40  # steps between two searches for cuts
+# A round, as rungs of ρ in units of z and steps. The low ones make the dual nearly feasible.
+CUTTING = ((8, 15), (16, 15), (7, 15), (4, 15))
+POLISHING = ((1.5, 12), (0.5, 8))
+ROUND = sum(steps for _, steps in CUTTING + POLISHING)
 
 
 class Node:
@@ -34,7 +36,6 @@ class Node:
     @classmethod
     def root(cls, admm: Admm, floor: Floor) -> Self:
         """All the clusterings, going on from an iteration without cuts."""
-        admm.set_penalty(PENALTY)
         admm.set_precision(np.float32)
         cuts = Cuts(admm, np.zeros((0, 3), dtype=np.intp), np.zeros(0))
         return cls(cuts, np.arange(len(admm.U)), floor)
@@ -44,13 +45,17 @@ class Node:
         """Whether only k points are left, and so one clustering."""
         return len(self.admm.U) == self.admm.problem.k
 
-    def tighten(self, steps: int, rng: np.random.Generator) -> None:
-        """One round: renew the cuts, take some steps and estimate the bound."""
-        admm = self.admm
-        self.cuts = self.cuts.renewed(violated(admm.factor, admm.problem.u, rng))
-        for _ in range(steps):
-            self.cuts.step()
-            admm.step()
+    def tighten(self, steps: int, rng: np.random.Generator | None) -> None:
+        """One round, fitted into this many steps. Without `rng`, it looks for no new cuts."""
+        admm, rungs = self.admm, CUTTING + POLISHING
+        ends = np.cumsum([length for _, length in rungs]) * steps // ROUND
+        for rung, length in zip(rungs, np.diff(ends, prepend=0), strict=True):
+            if rng and rung in CUTTING:
+                self.cuts = self.cuts.renewed(violated(admm.factor, admm.problem.u, rng))
+            self.cuts.set_penalty(rung[0])
+            for _ in range(length):
+                self.cuts.step()
+                admm.step()
         bound = admm.dual_bound(self.cuts.ceiling())
         self.estimates.append(bound.estimate)
         self.floor.offer(bound)
@@ -61,16 +66,17 @@ class Node:
         return shares[:, None] * self.admm.factor[self.groups]
 
     def undecided_pair(self) -> tuple[int, int]:
-        """The two points that X is furthest from putting either together or apart."""
-        problem = self.admm.problem
-        F = self.admm.factor
+        """Two distant points that X is far from putting either together or apart.
+
+        If every pair is already apart, it names one point twice.
+        """
+        D, u, F = self.admm.problem.D, self.admm.problem.u, self.admm.factor
         X = F @ F.T
-        Z = X / np.outer(problem.u, problem.u)
-        own = Z.diagonal()
-        doubt = np.minimum(Z, (own[:, None] + own) / 2 - Z) * np.outer(problem.u, problem.u)
-        doubt[np.isinf(problem.D) | np.eye(len(X), dtype=bool)] = -np.inf
-        i, j = divmod(int(doubt.argmax()), len(X))
-        return i, j
+        own = np.outer(X.diagonal() / u, u)  # what X would hold for points that are together
+        doubt = np.minimum(X, (own + own.T) / 2 - X)
+        free = np.triu(np.isfinite(D), 1)
+        scores = np.where(free, doubt * np.sqrt(np.where(free, D, 0)), -np.inf)
+        return divmod(int(scores.argmax()), len(X))
 
     def apart(self, i: int, j: int) -> "Node":
         """The clusterings that part these two points."""

@@ -4,8 +4,7 @@ import numpy as np
 
 from phasediag.arrays import Floats, Ints
 
-CHAINS = 8  # random starts for each apex
-LINKS = 2
+TRIES = 12  # for each apex
 VIOLATION = 1e-3  # the least that counts, as a share of the apex's own entry
 STRIP = 2**16  # entries worked on at a time, to stay in the cache
 
@@ -13,7 +12,7 @@ STRIP = 2**16  # entries worked on at a time, to stay in the cache
 def violated(factor: Floats, u: Floats, rng: np.random.Generator) -> Ints:
     """Rows (i, j, h) for which Zᵢⱼ + Zᵢₕ − Zⱼₕ > Zᵢᵢ, where X = FFᵀ and Zᵢⱼ = Xᵢⱼ/uᵢuⱼ.
 
-    Each apex i draws a neighbour j, and takes the worst h for it; then the worst j for that h.
+    Each apex i draws some neighbours j, and takes the worst h for each.
     """
     F = (factor / u[:, None]).astype(np.float32)
     Z, N = F @ F.T, len(F)
@@ -24,20 +23,17 @@ def violated(factor: Floats, u: Floats, rng: np.random.Generator) -> Ints:
         index = np.arange(len(near))
         own = near[index, top + index]
         for j in _neighbours(near, rng):
-            for _ in range(LINKS):
-                gains = near - Z[j]
-                h = gains.argmax(axis=1)
-                excess = gains[index, h] + near[index, j] - own
-                triples = np.column_stack([top + index, j, h])
-                found.append(triples[excess > VIOLATION * own])
-                j = h
+            gains = near - Z[j]
+            h = gains.argmax(axis=1)
+            excess = gains[index, h] + near[index, j] - own
+            found.append(np.column_stack([top + index, j, h])[excess > VIOLATION * own])
     return np.vstack(found)
 
 
 def _neighbours(near: Floats, rng: np.random.Generator) -> Ints:
-    """For each chain and each row, a column drawn in proportion to its entry."""
+    """For each try and each row, a column drawn in proportion to its entry."""
     totals = np.maximum(near, 0).cumsum(dtype=np.float64)
     rows, N = near.shape
     ends = totals[N - 1 :: N]
-    levels = ends - rng.random((CHAINS, rows)) * np.diff(ends, prepend=0)
+    levels = ends - rng.random((TRIES, rows)) * np.diff(ends, prepend=0)
     return np.searchsorted(totals, levels).clip(max=rows * N - 1) % N

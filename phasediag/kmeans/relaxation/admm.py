@@ -48,10 +48,10 @@ class Admm:
 
     def set_precision(self, dtype: type[np.floating]) -> None:
         """Go on in float32 or float64."""
-        self.U = self.U.astype(dtype)
+        self.U = self.U.astype(dtype, order="C")
         self.u = self.problem.u.astype(dtype)
-        self.limit = np.empty_like(self.U)
-        self._set_limit()
+        with np.errstate(over="ignore"):  # an infinite limit is one that U never meets
+            self.limit = (self.problem.D / self.penalty).astype(dtype)
         N = len(self.U)
         height = min(N, max(STRIP // N, 64))
         first, second = np.empty((2, height, N), dtype)
@@ -68,7 +68,8 @@ class Admm:
             S *= 1 / factor - 1
             self.U[rows] += S
         self.penalty *= factor
-        self._set_limit()
+        with np.errstate(over="ignore"):
+            self.limit /= factor
         self.spectrum.rescale(1 / factor)
 
     def step(self) -> None:
@@ -92,10 +93,6 @@ class Admm:
     def support(self) -> Bools:
         """Where Y is positive."""
         return self.limit < self.U
-
-    def _set_limit(self) -> None:
-        with np.errstate(over="ignore"):  # an infinite limit is one that U never meets
-            np.divide(self.problem.D, self.penalty, out=self.limit, casting="same_kind")
 
     def _project(self, dense: bool) -> Floats:
         """Project M = Y − S/ρ to get the factor of X, and take Y's share out of U."""
