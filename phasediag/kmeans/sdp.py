@@ -15,7 +15,7 @@ from phasediag.errors import InputError
 from phasediag.kmeans.partition import Partition
 from phasediag.kmeans.points import as_points, check_count, check_k
 from phasediag.kmeans.relaxation.bracket import Bracket, Progress
-from phasediag.kmeans.relaxation.dual import bound_without_iterating
+from phasediag.kmeans.relaxation.dual import Floor, bound_without_iterating
 from phasediag.kmeans.relaxation.problem import Problem
 from phasediag.kmeans.rounding import round_factor
 from phasediag.kmeans.search import kmeans_plus_plus, swap_centers
@@ -103,34 +103,32 @@ class PlainSolver:
 
     def __init__(self, start: Partition, tol: float, rng: np.random.Generator) -> None:
         self.best, self.tol, self.rng = start, tol, rng
+        self.floor = Floor()
         self.bracket: Bracket | None = None
-        self._first_bound = 0.0
-
-    @property
-    def lower(self) -> float:
-        """The proved bound on Tr(DX)."""
-        return max(self._first_bound, self.bracket.floor.proved if self.bracket else 0.0)
 
     @property
     def steps(self) -> int:
         return self.bracket.steps if self.bracket else 0
 
+    @property
+    def suboptimality(self) -> float:
+        return relative_gap(self.floor.proved, 2 * self.best.sse)
+
     def run(self, max_iter: int, progress: Progress | None) -> None:
         """Close in on the SDP's optimum, and improve the clustering on the way."""
         problem, tol = Problem.of(self.best), self.tol
-        self._first_bound = bound_without_iterating(problem, self.best)
-        if relative_gap(self.lower, 2 * self.best.sse) <= min(tol, TIGHT):
+        self.floor.proved = bound_without_iterating(problem, self.best)
+        if self.suboptimality <= min(tol, TIGHT):
             return
-        self.bracket = bracket = Bracket(problem, self.best, self.rng)
+        self.bracket = bracket = Bracket(problem, self.best, self.floor, self.rng)
+        bracket.close(tol, max_iter, progress)
+        if self.suboptimality > TIGHT:
+            self.best = round_factor(self.best, bracket.admm.factor, self.rng)
+            self.best = swap_centers(self.best, self.rng)
         # Past `tol`, go on for a while only if it is still open whether the relaxation is tight.
-        for target in (tol, tol / 10, tol / 100):
-            bracket.close(target, max_iter, progress)
-            max_iter = min(max_iter, 2 * bracket.steps + 200)
-            if relative_gap(self.lower, 2 * self.best.sse) > TIGHT:
-                self.best = round_factor(self.best, bracket.admm.factor, self.rng)
-                self.best = swap_centers(self.best, self.rng)
-            if not self.lower < 2 * self.best.sse * (1 - TIGHT) <= bracket.upper:
-                break
+        for target in (tol / 10, tol / 100):
+            if self.floor.proved < 2 * self.best.sse * (1 - TIGHT) <= bracket.upper:
+                bracket.close(target, min(max_iter, 2 * bracket.steps + 200), progress)
 
     def solution(self) -> SDPSolution:
         """The best clustering and bounds so far."""
@@ -148,8 +146,8 @@ class PlainSolver:
             sse=best.sse,
             matrix=X,
             denoised=denoised,
-            trace_dx_lower=self.lower,
+            trace_dx_lower=self.floor.proved,
             trace_dx_upper=upper,
-            converged=relative_gap(self.lower, upper) <= self.tol,
+            converged=relative_gap(self.floor.proved, upper) <= self.tol,
             iterations=self.steps,
         )

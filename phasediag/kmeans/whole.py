@@ -100,11 +100,13 @@ def prove_clustering(
             tree.grow(max_steps, _after(plain.steps, progress))
     except KeyboardInterrupt:
         interrupted = True
+        if plain.bracket and not tree:
+            plain.bracket.settle(tol)
     if tree:
         plain.best = tree.best
 
     best = extended(plain.best, kept, P, w).renumbered()
-    lower = min((tree.prove() if tree else plain.lower) / 2, best.sse)
+    lower = (tree.prove() if tree else plain.floor.proved) / 2
     return WholeClustering(
         labels=best.labels,
         centers=best.centroids,
@@ -122,9 +124,9 @@ def prove_clustering(
 
 def _plant(plain: PlainSolver) -> Tree | None:
     """The tree that goes on from the plain SDP, unless that has closed the gap."""
-    if plain.bracket is None or relative_gap(plain.lower, 2 * plain.best.sse) <= plain.tol:
+    if plain.bracket is None or plain.suboptimality <= plain.tol:
         return None
-    root = Node.root(plain.bracket.admm, Floor(plain.lower))
+    root = Node.root(plain.bracket.admm, Floor(plain.floor.proved))
     # Some optimal clustering keeps repeated points together.
     distinct, groups = np.unique(plain.best.points + 0.0, axis=0, return_inverse=True)
     if len(distinct) < len(groups):

@@ -1,58 +1,53 @@
-"""Triangle cuts: if a point shares a cluster with two others, those two share it too.
+"""ADMM with cuts A(X) ≤ 0, which every clustering obeys.
 
-With Zᵢⱼ = Xᵢⱼ/uᵢuⱼ, every clustering has Zᵢⱼ + Zᵢₕ − Zⱼₕ − Zᵢᵢ ≤ 0, for an apex i and any j and h.
-Write these as A(X) ≤ 0. For multipliers λ ≥ 0, any S ≤ D + A*λ then gives a lower bound. So cuts
-change only ADMM's limit, to D/ρ + A*μ with μ = λ/ρ, and only on the entries that they touch.
+For any multipliers λ ≥ 0, every S ≤ D + A*λ gives a lower bound. So cuts change only ADMM's limit,
+to D/ρ + A*μ with μ = λ/ρ, and only on the entries that they touch.
 """
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from phasediag.arrays import Floats, Ints
+from phasediag.kmeans.proof.stars import distinct, inequalities
 from phasediag.kmeans.relaxation.admm import Admm
 
-SIGNS = np.array([1, 1, -1, -1])  # of the entries ij, ih, jh and ii
 NEWTON_STEPS = 2
 
 
 class Cuts:
-    """Cuts on one ADMM iteration: rows (i, j, h) of `triples`, with multipliers `mu`.
+    """The inequalities of some `stars`, with their multipliers `mu`, acting on one iteration.
 
-    A cut that is given twice counts once, with its first multiplier. One that repeats a point is
-    dropped.
+    A star that is given twice keeps its first multiplier.
     """
 
-    def __init__(self, admm: Admm, triples: Ints, mu: Floats) -> None:
-        self.admm = admm
-        N, u = len(admm.U), admm.problem.u
-        i, j, h = triples.T
-        j, h = np.minimum(j, h), np.maximum(j, h)
-        order = np.unique((i * N + j) * N + h, return_index=True)[1]  # sorts them by apex too
-        order = order[((i != j) & (i != h) & (j != h))[order]]
-        i, j, h = i[order], j[order], h[order]
-        self.triples, self.mu = np.column_stack([i, j, h]), mu[order].astype(np.float32)
-        self.firsts = np.flatnonzero(np.diff(i, prepend=-1))
-        self.counts = np.diff(self.firsts, append=len(i))
+    def __init__(self, admm: Admm, stars: Ints, mu: Floats) -> None:
+        self.admm, N = admm, len(admm.U)
+        kept = distinct(stars, N)
+        self.stars, self.mu = stars[kept], mu[kept].astype(np.float32)
+        self.firsts = np.flatnonzero(np.diff(self.stars[:, 0], prepend=-1))
+        self.counts = np.diff(self.firsts, append=len(kept))
 
-        rows, columns = np.column_stack([i, i, j, i]), np.column_stack([j, h, h, i])
-        cells = np.minimum(rows, columns) * N + np.maximum(rows, columns)
-        self.entries, places = np.unique(cells.ravel(), return_inverse=True)
+        self.exact, self.entries = inequalities(self.stars, admm.problem.u)
         self.mirrors = self.entries % N * N + self.entries // N
-        coefficients = SIGNS * (u[i] ** 2)[:, None] / (u[rows] * u[columns])
-        self.exact = csr_array(
-            (coefficients.ravel(), places, np.arange(0, len(places) + 1, 4)),
-            shape=(len(i), len(self.entries)),
-        )
-        self.shares = np.where(self.entries == self.mirrors, 1, 0.5)  # of an entry and its mirror
-        self.A = self.exact.astype(np.float32)
-        self.adjoint = self.A.T.copy()
-        self.adjoint.data *= self.shares[self.adjoint.indices]
+        diagonal = self.entries == self.mirrors
+        self.shares = np.where(diagonal, 1, 0.5)  # A* splits a term between an entry and its mirror
+        coefficients = self.exact.data
+        self.A = self._like(coefficients.astype(np.float32))
+        halves = coefficients * self.shares[self.exact.indices]
+        self.adjoint = self._like(halves.astype(np.float32)).T
+        self.sizes = self._like(np.abs(coefficients))
 
-        # The step lengths invert a diagonal bound on AA*, but for the apexes' own entries.
-        sizes = abs(self.exact)
-        loads = sizes.sum(axis=0) * np.where(self.shares < 1, self.shares, 0)
-        self.tau = (1 / (sizes @ loads)).astype(np.float32)
+        # The step lengths invert a diagonal bound on AA*. `step` allows for the apexes' entries.
+        loads = np.where(diagonal, 0, self.shares * (self.sizes.T @ np.ones(len(kept))))
+        self.tau = (1 / (self.sizes @ loads)).astype(np.float32)
         self._apply()
+
+    def renewed(self, stars: Ints) -> "Cuts":
+        """These cuts without the idle ones, and with new ones."""
+        self._write(self.base)
+        active = self.mu > 0
+        mu = np.concatenate([self.mu[active], np.zeros(len(stars))])
+        return Cuts(self.admm, np.vstack([self.stars[active], stars]), mu)
 
     def set_penalty(self, penalty: float) -> None:
         """Set ρ to penalty × z, keeping λ."""
@@ -77,32 +72,26 @@ class Cuts:
         self.mu = mu
         self._write(self.base + self.adjoint @ mu)
 
-    def renewed(self, triples: Ints) -> "Cuts":
-        """These cuts without the idle ones, and with new ones."""
-        self._write(self.base)
-        active = self.mu > 0
-        mu = np.concatenate([self.mu[active], np.zeros(len(triples))])
-        return Cuts(self.admm, np.vstack([self.triples[active], triples]), mu)
-
     def ceiling(self) -> Floats:
         """D + A*λ in float64, less all that rounding could have added to A*λ."""
-        lam = self.mu.astype(np.float64) * self.admm.penalty
-        rounding = (len(lam) + 16) * np.finfo(np.float64).eps * (abs(self.exact).T @ lam)
+        multipliers = self.mu.astype(np.float64) * self.admm.penalty
+        roundings = len(multipliers) + 16  # in an entry's sum, and in a coefficient
+        error = roundings * np.finfo(np.float64).eps * (self.sizes.T @ multipliers)
         ceiling = self.admm.problem.D.copy()
         flat = ceiling.reshape(-1)
-        flat[self.entries] += self.shares * (self.exact.T @ lam - rounding)
+        flat[self.entries] += self.shares * (self.exact.T @ multipliers - error)
         flat[self.mirrors] = flat[self.entries]
         return ceiling
 
-    def _apply(self) -> None:
-        with np.errstate(over="ignore"):  # an infinite limit is one that U never meets
-            self.base = (self.admm.problem.D.take(self.entries) / self.admm.penalty).astype(
-                np.float32
-            )
-        self._write(self.base + self.adjoint @ self.mu)
+    def _like(self, coefficients: Floats) -> csr_array:
+        return csr_array((coefficients, self.exact.indices, self.exact.indptr), self.exact.shape)
 
     def _by_apex(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self.firsts)
+
+    def _apply(self) -> None:
+        self.base = self.admm.in_state_units(self.admm.problem.D.take(self.entries))
+        self._write(self.base + self.adjoint @ self.mu)
 
     def _write(self, limit: Floats) -> None:
         self.limit = limit

@@ -8,7 +8,7 @@ from phasediag.arrays import Floats, Ints
 from phasediag.kmeans.partition import sum_by
 from phasediag.kmeans.points import DISTANCE_ERROR
 from phasediag.kmeans.proof.cuts import Cuts
-from phasediag.kmeans.proof.separation import violated
+from phasediag.kmeans.proof.stars import NO_TIP, TIPS, violated
 from phasediag.kmeans.relaxation.admm import Admm
 from phasediag.kmeans.relaxation.dual import Floor
 from phasediag.kmeans.relaxation.problem import Problem
@@ -37,7 +37,7 @@ class Node:
     def root(cls, admm: Admm, floor: Floor) -> Self:
         """All the clusterings, going on from an iteration without cuts."""
         admm.set_precision(np.float32)
-        cuts = Cuts(admm, np.zeros((0, 3), dtype=np.intp), np.zeros(0))
+        cuts = Cuts(admm, np.zeros((0, 1 + TIPS), dtype=np.intp), np.zeros(0))
         return cls(cuts, np.arange(len(admm.U)), floor)
 
     @property
@@ -112,6 +112,6 @@ class Node:
             admm.penalty,
         )
         child.factor = fold(admm.factor)
-        triples = groups[self.cuts.triples]
-        mu = self.cuts.mu * shares[self.cuts.triples[:, 0]] ** 2
-        return Node(Cuts(child, triples, mu), groups[self.groups], Floor(self.floor.proved))
+        stars = np.append(groups, NO_TIP)[self.cuts.stars]
+        mu = self.cuts.mu * shares[self.cuts.stars[:, 0]] ** 2
+        return Node(Cuts(child, stars, mu), groups[self.groups], Floor(self.floor.proved))

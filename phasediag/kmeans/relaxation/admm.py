@@ -50,8 +50,7 @@ class Admm:
         """Go on in float32 or float64."""
         self.U = self.U.astype(dtype, order="C")
         self.u = self.problem.u.astype(dtype)
-        with np.errstate(over="ignore"):  # an infinite limit is one that U never meets
-            self.limit = (self.problem.D / self.penalty).astype(dtype)
+        self.limit = self.in_state_units(self.problem.D)
         N = len(self.U)
         height = min(N, max(STRIP // N, 64))
         first, second = np.empty((2, height, N), dtype)
@@ -59,6 +58,11 @@ class Admm:
             (slice(top, top + height), first[: N - top], second[: N - top])
             for top in range(0, N, height)
         ]
+
+    def in_state_units(self, costs: Floats) -> Floats:
+        """Entries of D, divided by ρ and in the precision of U."""
+        with np.errstate(over="ignore"):  # an infinite limit is one that U never meets
+            return np.divide(costs, self.penalty, out=np.empty(costs.shape, self.U.dtype))
 
     def set_penalty(self, penalty: float) -> None:
         """Set ρ to penalty × z, keeping Y and S."""
@@ -68,8 +72,7 @@ class Admm:
             S *= 1 / factor - 1
             self.U[rows] += S
         self.penalty *= factor
-        with np.errstate(over="ignore"):
-            self.limit /= factor
+        self.limit = self.in_state_units(self.problem.D)
         self.spectrum.rescale(1 / factor)
 
     def step(self) -> None:

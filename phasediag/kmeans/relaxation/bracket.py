@@ -28,6 +28,7 @@ CLIMB_SHARE = 0.85  # with a larger dual share, a climb is unlikely to close the
 CLIMB_EVERY = 3  # cycles, whatever the dual share seems to be
 HEADWAY = 0.25  # the least share of the excess gap that a rung, or a cycle, should remove
 
+Rung = tuple[float, int]
 Progress = Callable[[int, float], None]
 """Told the number of iterations and the relative gap, now and then."""
 
@@ -35,10 +36,12 @@ Progress = Callable[[int, float], None]
 class Bracket:
     """The best bounds that ADMM has reached. `floor` is the lower, and `matrix` attains `upper`."""
 
-    def __init__(self, problem: Problem, start: Partition, rng: np.random.Generator) -> None:
+    def __init__(
+        self, problem: Problem, start: Partition, floor: Floor, rng: np.random.Generator
+    ) -> None:
         self.admm = Admm.starting_at(problem, start, FIRST_APPROACH[0][0], rng)
         self.problem, self.coarse = problem, merge_cheapest(start)
-        self.floor, self.upper = Floor(), 2 * start.sse
+        self.floor, self.upper = floor, 2 * start.sse
         self.matrix: Floats | None = None  # while nothing beats the partition
         self.steps = self.cycles = 0
         # A few times what the rounding errors of float32 add to the upper bound.
@@ -51,22 +54,30 @@ class Bracket:
 
     def close(self, target: float, last_step: int, progress: Progress | None) -> None:
         """Iterate until the proved relative gap meets the target, or up to that step."""
-        looks = self._cycle(target, last_step)
-        while not self.floor.reaches(self.upper, target) and self.steps < last_step:
-            next(looks)
+        for penalty, steps in self._ladder(target):
+            if self.steps >= last_step:
+                self.settle(target)
+                return
+            self.admm.set_penalty(penalty)
+            for _ in range(min(int(steps * GROWTH**self.cycles), last_step - self.steps)):
+                self.admm.step()
+                self.steps += 1
             if progress:
                 progress(self.steps, self.gap)
-        if not self.floor.reaches(self.upper, target):
-            self._reduce_upper()
-            self.floor.prove(self.upper, target)
 
-    def _cycle(self, target: float, last_step: int) -> Iterator[None]:
-        """Go down and up for ever, pausing whenever a bound may have moved."""
-        while True:
+    def settle(self, target: float) -> None:
+        """Take both bounds from the iteration as it stands, even in the middle of a step."""
+        self._raise_lower()
+        self._reduce_upper()
+        self.floor.prove(self.upper, target)
+
+    def _ladder(self, target: float) -> Iterator[Rung]:
+        """The rungs to take until the target is met. It updates the bounds between them."""
+        while not self.floor.reaches(self.upper, target):
             before = self.gap
-            share = yield from self._descend(target, last_step)
+            share = yield from self._descend(target)
             if share < CLIMB_SHARE or self.cycles % CLIMB_EVERY == CLIMB_EVERY - 1:
-                yield from self._climb(target, last_step)
+                yield from self._climb(target)
             self.cycles += 1
             # A stall may come of too hopeful an estimate, too few digits or a missed eigenvector.
             if self.gap > (1 - HEADWAY) * before:
@@ -74,41 +85,35 @@ class Bracket:
                 self.admm.set_precision(np.float64)
                 self.admm.afresh = True
 
-    def _descend(self, target: float, last_step: int) -> Generator[None, None, float]:
+    def _descend(self, target: float) -> Generator[Rung, None, float]:
         """Raise the lower bound. Returns the share of the allowed gap that it seems to take up."""
-        for rung in APPROACH if self.cycles else FIRST_APPROACH:
-            self._iterate(*rung, last_step)
+        yield from APPROACH if self.cycles else FIRST_APPROACH
         optimum = self.admm.value()  # at a high ρ, it is accurate long before the bounds are
-        self._iterate(*MIDDLE, last_step)
+        yield MIDDLE
         for rung in DOWN:
-            self._iterate(*rung, last_step)
-            self.floor.offer(self.admm.dual_bound(self.problem.D))
-            yield
+            yield rung
+            self._raise_lower()
             share = (optimum - self.floor.hoped) / (target * self.upper)
-            if share < DUAL_SHARE:
+            if share < DUAL_SHARE or self.floor.reaches(self.upper, target):
                 break
         return share
 
-    def _climb(self, target: float, last_step: int) -> Iterator[None]:
+    def _climb(self, target: float) -> Iterator[Rung]:
         """Reduce the upper bound, while that makes headway."""
         if target * self.upper < self.noise:
             self.admm.set_precision(np.float64)
         before = inf
         for rung in UP:
-            self._iterate(*rung, last_step)
+            if self.floor.reaches(self.upper, target):
+                return
+            yield rung
             upper = self._reduce_upper()
-            yield
             if before - upper < HEADWAY * (upper * (1 - target) - self.floor.hoped):
-                break
+                return
             before = upper
 
-    def _iterate(self, penalty: float, steps: int, last_step: int) -> None:
-        steps = min(int(steps * GROWTH**self.cycles), last_step - self.steps)
-        if steps:
-            self.admm.set_penalty(penalty)
-        for _ in range(steps):
-            self.admm.step()
-            self.steps += 1
+    def _raise_lower(self) -> None:
+        self.floor.offer(self.admm.dual_bound(self.problem.D))
 
     def _reduce_upper(self) -> float:
         X = feasible(self.admm.factor, self.admm.support(), self.coarse)

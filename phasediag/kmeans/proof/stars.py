@@ -1,0 +1,90 @@
+"""Star inequalities: points that share a cluster with an apex also share it with each other.
+
+With Zᵢⱼ = Xᵢⱼ/uᵢuⱼ, an apex i and some other points as tips j and h, every clustering has
+
+    Σⱼ Zᵢⱼ − Σⱼ<ₕ Zⱼₕ − Zᵢᵢ ≤ 0,
+
+since m tips in the apex's cluster give at most (m − m(m − 1)/2 − 1) Zᵢᵢ. Two tips make the triangle
+inequality. A star is a row of indices: the apex, then its tips, filled up with NO_TIP.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from phasediag.arrays import Floats, Ints
+
+TIPS, NO_TIP = 3, -1
+TRIES = 12  # for each apex, in one search
+# As shares of the apex's own entry:
+VIOLATION = 1e-3  # the least that counts
+WORTH = 0.08  # what a tip past the second must add to it
+STRIP = 2**16  # entries worked on at a time, to stay in the cache
+
+
+def violated(factor: Floats, u: Floats, rng: np.random.Generator) -> Ints:
+    """Stars whose inequality X = FFᵀ violates, found in time quadratic in the points."""
+    F = (factor / u[:, None]).astype(np.float32)
+    Z, N = F @ F.T, len(F)
+    found = []
+    for apexes in np.array_split(np.arange(N), min(1 + N * N // STRIP, N)):
+        rows = Z[apexes]
+        found += [_grow(Z, rows, apexes, tips) for tips in _neighbours(rows, rng)]
+    return np.vstack(found)
+
+
+def _neighbours(rows: Floats, rng: np.random.Generator) -> Ints:
+    """For each try and each row, a column drawn in proportion to its entry."""
+    totals = np.maximum(rows, 0).cumsum(dtype=np.float64)
+    N = rows.shape[1]
+    ends = totals[N - 1 :: N]
+    levels = ends - rng.random((TRIES, len(rows))) * np.diff(ends, prepend=0)
+    return np.searchsorted(totals, levels).clip(max=len(totals) - 1) % N
+
+
+def _grow(Z: Floats, rows: Floats, apexes: Ints, tips: Ints) -> Ints:
+    """From one tip for each apex, add the worst others. Returns the stars that are violated."""
+    index = np.arange(len(rows))
+    stars = np.full((len(rows), 1 + TIPS), NO_TIP)
+    stars[:, 0], stars[:, 1] = apexes, tips
+    own = rows[index, apexes]
+    excess, gains = rows[index, tips] - own, rows
+    for place in range(2, 1 + TIPS):
+        gains = gains - Z[tips]
+        gains[index, apexes] = -np.inf
+        tips = gains.argmax(axis=1)
+        gain = gains[index, tips]
+        added = gain > (WORTH * own if place > 2 else 0)
+        stars[added, place] = tips[added]
+        excess[added] += gain[added]
+    return stars[excess > VIOLATION * own]
+
+
+def distinct(stars: Ints, n_points: int) -> Ints:
+    """The first place of each star that names no point twice, in the order of the apexes."""
+    tips = np.sort(stars[:, 1:])
+    keys = np.ravel_multi_index((stars[:, 0], *(tips.T + 1)), (n_points + 1,) * (1 + TIPS))
+    first = np.unique(keys, return_index=True)[1]
+    points = np.sort(stars[first])
+    repeats = (points[:, 1:] == points[:, :-1]) & (points[:, 1:] != NO_TIP)
+    return first[~repeats.any(axis=1)]
+
+
+def inequalities(stars: Ints, u: Floats) -> tuple[csr_array, Ints]:
+    """The matrix A of A(X) ≤ 0, and the flat places in X's upper triangle that its columns read.
+
+    Each row is scaled so that the apex's own entry counts −1.
+    """
+    N = len(u)
+    # The terms of a star, as places in its row: every pair, and then the apex with itself.
+    left, right = (np.append(side, 0) for side in np.triu_indices(1 + TIPS, 1))
+    signs = np.where((left == 0) & (right > 0), 1.0, -1.0)
+    i, j = stars[:, left], stars[:, right]
+    low, high = np.minimum(i, j), np.maximum(i, j)
+    present = low != NO_TIP
+    coefficients = (signs * u[stars[:, :1]] ** 2 / (u[i] * u[j]))[present]
+    places = (low * N + high)[present]
+    entries = np.flatnonzero(np.bincount(places, minlength=N * N) > 0)
+    column_of = np.empty(N * N, dtype=np.int32)
+    column_of[entries] = np.arange(len(entries))
+    starts = np.append(0, present.sum(axis=1).cumsum()).astype(np.int32)
+    return csr_array((coefficients, column_of[places], starts), (len(stars), len(entries))), entries
