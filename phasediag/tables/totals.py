@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -15,12 +16,15 @@ _TOTAL = "(?:sub)?total[es]?|sum(?:me|a|ma)?|gesamt"
 _STATISTICS: dict[str, Callable[..., Any]] = {
     _TOTAL: np.nansum,
     "mean|average|avg": np.nanmean,
-    "median": np.nanmedian,
+    "median|50%": np.nanmedian,
+    "25%": partial(np.nanquantile, q=0.25),
+    "75%": partial(np.nanquantile, q=0.75),
+    "count": lambda rows, axis: np.isfinite(rows).sum(axis),
     "std|sd|stdev": partial(np.nanstd, ddof=1),
     "min|minimum": np.nanmin,
     "max|maximum": np.nanmax,
 }
-_CAPTION = re.compile(rf"\b(?:{'|'.join(f'({words})' for words in _STATISTICS)})\b", re.I)
+_CAPTION = re.compile(rf"\b(?:{'|'.join(f'({words})' for words in _STATISTICS)})(?!\w)", re.I)
 _FEW = 5  # so few rows show nothing about what is usual
 
 
@@ -34,6 +38,9 @@ def is_far(values: Floats, row: int) -> bool:
 def summary_rows(values: Floats, captions: list[str], lines: Ints, notes: list[str]) -> Bools:
     """The rows that sum up others. `captions` holds the text of each row."""
     named = {i: word for i, text in enumerate(captions) if (word := _CAPTION.search(text))}
+    # A word on many rows, such as "average", names a class. Only totals come once for each group.
+    uses = Counter(word.lastindex for word in named.values())
+    named = {i: word for i, word in named.items() if word[1] or uses[word.lastindex] == 1}
     plain = np.delete(np.arange(len(values)), list(named))
     found = np.zeros(len(values), dtype=bool)
     if len(plain) < 2:
@@ -43,9 +50,8 @@ def summary_rows(values: Floats, captions: list[str], lines: Ints, notes: list[s
         for previous, i in zip([-1, *named], named, strict=False):
             which = (named[i].lastindex or 1) - 1
             is_total, is_below = which == 0, i > plain[-1]
-            # Amid the points, "average" names a class. A total there is of the rows just above.
             found[i] = (is_total or is_below) and _agrees(values[i], overall[which], 0.02)
-            if is_total and i > previous + 1:
+            if is_total and i > previous + 1:  # a subtotal
                 found[i] |= _agrees(values[i], np.nansum(values[previous + 1 : i], axis=0), 1e-3)
             if is_below and not found[i]:
                 doubt = f"{lines[i]} is called '{named[i][0]}', but is not that of the others"

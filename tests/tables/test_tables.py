@@ -69,6 +69,8 @@ SAVED = {
     "total": "name,x,y\n" + NAMED + "Total,41.0,43.5\n",
     "total and mean": "name,x,y\n" + NAMED + "Sum,41,43.5\nMean,5.13,5.44\n",
     "subtotals": "name,x,y\n" + NAMED.replace("model", "Subtotal,6,7\nmodel") + "Subtotal,35,36.5",
+    "describe()": "name,x,y\n" + NAMED + pd.DataFrame(POINTS).describe().to_csv(header=False),
+    "a class called max": "name,x,y\n" + NAMED.replace("2002", "max").replace("Hal", "max"),
     "bare total": PLAIN + "41,43.5\n",
     "total first": "name,x,y\nWorld,41,43.5\n" + NAMED,
     "total under an ID": "id,x,y\n" + rows("{n},{x},{y}") + "Total,41,43.5\n",
