@@ -75,9 +75,11 @@ class Model:
         return replace(self, _table=table_of(self.prior))
 
     @property
-    def max_snr(self) -> float:
-        """Beyond this, R is 1."""
-        return 1e200
+    def max_snr(self) -> Floats | float:
+        """Beyond this, R is 1. Where I(q) has no bound, it keeps z within the law's reach."""
+        continuous = self.prior.continuous_weight
+        unbounded = np.isfinite(self.law.alpha_perfect) & (continuous > 0)
+        return np.where(unbounded, continuous * self.law.max_odds / 10, 1e200)
 
     @property
     def alpha_c(self) -> Floats:
@@ -112,7 +114,7 @@ class Model:
         margin = 1 - (1 - curve.margin) * channel.growth
         settled = np.flatnonzero(odds < channel.odds)  # q is 1, and G no longer moves
         margin[settled] = 1
-        if information and settled.size:
+        if information and settled.size:  # I(q) may still have a little to gain
             curve.information[settled] += np.nan_to_num(last_information(curve)[settled])
         return State(curve.alpha / odds * snr, margin, curve.information, channel.entropy)
 
@@ -148,7 +150,9 @@ class Model:
             new = np.diff(index[rows], prepend=-1) != 0  # short rows repeat their last node
             at, models = index[rows][new], self.take(start + np.nonzero(new)[0])
             known = Channel(nodes.odds[at], nodes.growth[at], np.empty(0))
-            values[rows] = models._slope(nodes.snr[at], known)[np.cumsum(new) - 1].reshape(new.shape)
+            values[rows] = models._slope(nodes.snr[at], known)[np.cumsum(new) - 1].reshape(
+                new.shape
+            )
         return nodes.snr[index], values
 
 

@@ -55,7 +55,7 @@ def scan_nodes(law: Law, prior: Prior, table: Table | None) -> tuple[Nodes, Ints
 
     # Each model climbs from its start until both its law and its prior are done.
     by_snr, by_odds = ladder.owner * _APART + np.log([ladder.snr, ladder.odds])
-    by_odds, offset = np.maximum.accumulate(by_odds), np.arange(priors.size) * _APART
+    by_odds, offset = np.fmax.accumulate(by_odds), np.arange(priors.size) * _APART
     first = by_snr.searchsorted(offset[which] + (start - 1e-6) * SCAN_STEP)
     last = by_odds.searchsorted(offset[which] + law_stop)
     last = np.maximum(last, by_snr.searchsorted(offset + prior_stop)[which])
@@ -100,7 +100,7 @@ def _ranges(start: Ints, stop: Ints) -> tuple[Ints, Ints]:
 def _refined(nodes: Nodes, evaluate: Evaluate, stop: float) -> Nodes:
     """The nodes, with more between them where ln z takes long steps below `stop`."""
     log_odds = np.log(nodes.odds)
-    parts = np.ceil(np.diff(log_odds, append=0) / (1.2 * SCAN_STEP)).astype(int)
+    parts = np.ceil(np.nan_to_num(np.diff(log_odds, append=0)) / (1.2 * SCAN_STEP)).astype(int)
     parts[(parts < 1) | (log_odds >= stop) | (np.diff(nodes.owner, append=-1) != 0)] = 1
     before, part = _ranges(np.ones_like(parts), parts)
     between = nodes.snr[before] * (1 + np.expm1(SCAN_STEP) * part / parts[before])

@@ -40,13 +40,16 @@ def newton_crossing(model: Model, lower: Branches, upper: Branches) -> Floats:
         if not going.all():
             done, keep = np.flatnonzero(change <= STEP_TOLERANCE), np.flatnonzero(going)
             # A step that was cut short may stand still off the branch.
-            on_branch = np.abs(end.alpha[done] / alpha[done] - 1) < 1e-4
-            done = done[on_branch | (r_to[done] == model.max_snr)]
-            for result, value in zip(found, (alpha, r_from, r_to), strict=True):
+            on_branch = (
+                np.abs(end.alpha[done] / alpha[done] - 1) < 3 * STEP_TOLERANCE * end.margin[done]
+            )
+            at_end = r_to == model.max_snr
+            done = done[on_branch | at_end[done]]
+            ends = (alpha, r_from, np.where(at_end, np.inf, r_to))
+            for result, value in zip(found, ends, strict=True):
                 result[left[done]] = value[done]
             model, lower, upper = model.take(keep), lower.pick(keep), upper.pick(keep)
             left, r_from, r_to = each_at(keep, left, r_from, r_to)
-    found[2, found[2] == model.max_snr] = np.inf
     return found
 
 

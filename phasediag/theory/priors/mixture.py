@@ -13,7 +13,10 @@ from phasediag.theory.numerics.quadrature import gaussian_edges, integrate, pane
 from phasediag.theory.priors.prior import Errors, Prior, blend, mixing_entropy
 
 _AROUND = np.array([-70, -35, -12, -4, 0, 4, 12, 35, 70])  # nats from where two components tie
-_CHUNK = 20_000  # priors times components at a time, to bound the memory
+_FAR = 3  # deviations from which such a tie is a narrow peak
+_REMOTE = 100  # in y
+_NIL = 1e-200
+_CHUNK = 20_000  # priors times pairs of components at a time, to bound the memory
 
 
 class MixturePrior(Prior):
@@ -38,7 +41,8 @@ class MixturePrior(Prior):
         self.mean = np.asarray(given.mean / size)
 
     def errors(self, snr: Floats, information: bool) -> Errors:
-        parts = np.array_split(np.arange(snr.size), 1 + self.components[0].size // _CHUNK)
+        pairs = self.size * len(self.components[0]) ** 2
+        parts = np.array_split(np.arange(self.size), 1 + pairs // _CHUNK)
         q, v, rate, *doubt = np.hstack(
             [self.take(i)._integrals(snr[i], information) for i in parts]
         )
@@ -50,28 +54,46 @@ class MixturePrior(Prior):
         return Errors(q, v, rate, within + mixing_entropy(w) - doubt[0])
 
     def _integrals(self, snr: Floats, information: bool) -> Floats:
-        """q, v, q′ and, if asked for, the entropy that y leaves in the choice of component."""
+        """q, v, q′ and, if asked for, the entropy that y leaves in the choice of component.
+
+        The line is cut into a cell around each component, within which y is measured from that
+        component's centre if it is remote. An atom is otherwise narrower than the rounding of y.
+        """
+        w, m, s = self._in_order()
+        count = len(w)
+        origin, r = np.where(snr * m * m > _REMOTE**2, m, 0).ravel(), np.tile(snr, count)
+        shifted = np.array([np.tile(w, count), np.tile(m, count) - origin, np.tile(s, count)])
 
         def integrands(row: Ints, y: Floats) -> list[Floats]:
-            log_p, shares, (mean, variance) = blend(self.components[..., row], y, snr[row])
+            log_p, shares, (mean, variance) = blend(shifted[..., row], y, r[row])
             p = np.exp(log_p - LOG_ROOT_TWO_PI)
-            values = [p * mean * mean, p * variance, p * variance * variance]
+            values = [p * np.square(mean + origin[row]), p * variance, p * variance * variance]
             return values + ([p * mixing_entropy(np.array(shares))] if information else [])
 
-        floor = np.zeros((3 + information, self.size))
-        floor[3:] = mixing_entropy(self.components[0])
-        return integrate(integrands, *panels(self._edges(snr)), self.size, floor)
+        edges = _edges(np.sqrt(r) * shifted[1], np.sqrt(1 + r * shifted[2] ** 2))
+        half_gaps = np.diff(m, axis=0, prepend=-np.inf, append=np.inf) / 2
+        walls = np.array([-half_gaps[:-1], half_gaps[1:]]).reshape(2, -1) + (m.ravel() - origin)
+        edges = edges.clip(*(np.sqrt(r) * walls)[..., None])
+        # Each cell need only be accurate beside the whole, which is at least this.
+        within = (w * s * s / (1 + snr * s * s)).sum(axis=0) + _NIL
+        least = [snr / (1 + snr), within, within * within + _NIL, mixing_entropy(w) + _NIL]
+        floor = np.tile(least[: 3 + information], count)
+        cells = integrate(integrands, *panels(edges), origin.size, floor)
+        return cells.reshape(len(floor), count, self.size).sum(axis=1)
 
-    def _edges(self, snr: Floats) -> Floats:
-        """Around each component, and where far neighbours tie: all the error may be made there."""
-        w, m, s = self.components
+    def _in_order(self) -> Floats:
+        """The components by their means. Those of no weight are moved onto the heaviest."""
+        w = self.components[0]
         heaviest = np.take_along_axis(self.components, w.argmax(axis=0)[None, None], axis=1)
-        m, s = np.where(w > 0, [m, s], heaviest[1:])
-        m, s = np.take_along_axis(np.array([m, s]), m.argsort(axis=0)[None], axis=1)
-        centre, width = np.sqrt(snr) * m, np.sqrt(1 + snr * s * s)
-        apart = np.diff(centre, axis=0) / (width[1:] + width[:-1])
-        steepness = np.maximum(apart, 3) * (1 / width[1:] + 1 / width[:-1])
-        ties = (centre[:-1] + apart * width[:-1])[..., None] + _AROUND / steepness[..., None]
-        near = gaussian_edges(centre, width)
-        ties = np.where(apart[..., None] > 3, ties, near[1:, :, :1])
-        return np.hstack([*near, *gaussian_edges(centre, 2 * width), *ties])
+        m, s = np.where(w > 0, self.components[1:], heaviest[1:])
+        return np.take_along_axis(np.array([w, m, s]), m.argsort(axis=0)[None], axis=1)
+
+
+def _edges(centre: Floats, width: Floats) -> Floats:
+    """Around each Gaussian, and where far neighbours tie: all the error may be made there."""
+    apart = np.diff(centre, axis=0) / (width[1:] + width[:-1])  # in deviations of both
+    steepness = np.maximum(apart, _FAR) * (1 / width[1:] + 1 / width[:-1])
+    ties = (centre[:-1] + apart * width[:-1])[..., None] + _AROUND / steepness[..., None]
+    near = gaussian_edges(centre, width)
+    ties = np.where(apart[..., None] > _FAR, ties, near[1:, :, :1])
+    return np.hstack([*near, *gaussian_edges(centre, 2 * width), *ties])

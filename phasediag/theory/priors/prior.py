@@ -173,13 +173,19 @@ def blend(
     ]
     top = np.maximum.reduce(logs)
     shares = [np.exp(log - top) for log in logs]
-    # Adding one component at a time keeps every term of the variance positive.
+    # Adding one component at a time keeps every term of the variance positive. Their means are
+    # measured from that of a normal prior, which at large r is what they have in common.
+    normal = y * (root / (1 + snr))
     total, mean, spread = np.full_like(top, 1e-300), np.zeros_like(top), np.zeros_like(top)
     for share, m, s in zip(shares, *components[1:], strict=True):
-        variance = s * s / (1 + snr * s * s)
-        offset = m + root * variance * (y - root * m) - mean
-        part = share / (total + share)
-        mean += part * offset
-        spread += share * variance + total * part * offset * offset
-        total += share
-    return top + np.log(total), [share / total for share in shares], Posterior(mean, spread / total)
+        shrink = 1 / (1 + snr * s * s)
+        own = (m + (s * s - 1) * normal) * shrink
+        whole = total + share
+        old, new = total / whole, share / whole
+        spread += share * (s * s * shrink + old * np.square(own - mean))
+        total, mean = whole, old * mean + new * own
+    return (
+        top + np.log(total),
+        [share / total for share in shares],
+        Posterior(normal + mean, spread / total),
+    )
