@@ -17,9 +17,9 @@ from .simulation.amp import amp as amp
 from .simulation.descent import minimize_optimal as minimize_optimal
 from .simulation.descent import minimize_potential as minimize_potential
 from .simulation.estimate import Estimate as Estimate
-from .simulation.patterns import sample_patterns as sample_patterns
-from .simulation.pca import hebb as hebb
-from .simulation.pca import pca as pca
+from .simulation.moments import hebb as hebb
+from .simulation.moments import pca as pca
+from .simulation.sampling import sample_patterns as sample_patterns
 from .simulation.sdp import kmeans_sdp as kmeans_sdp
 from .studies.run import run_sweep as run_sweep
 from .sweep.results import Result as Result

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from phasediag.arrays import Floats
 from phasediag.simulation.estimate import Estimate, as_start, fields, unit, weighted_sum
-from phasediag.simulation.patterns import as_patterns
+from phasediag.simulation.sampling import as_patterns
 from phasediag.simulation.start import uninformed_start
 from phasediag.theory.laws.law import Law, to_odds, to_overlap
 from phasediag.theory.potentials.potential import Formula, OptimalPotential, Potential, as_potential

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from phasediag.kmeans.sdp import solve_kmeans_sdp
 from phasediag.simulation.estimate import Estimate
-from phasediag.simulation.patterns import as_patterns
+from phasediag.simulation.sampling import as_patterns
 
 
 def kmeans_sdp(patterns: ArrayLike, clusters: int = 2) -> Estimate:

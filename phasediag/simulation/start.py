@@ -6,7 +6,7 @@ import numpy as np
 
 from phasediag.arrays import Floats
 from phasediag.simulation.estimate import fields
-from phasediag.simulation.pca import extreme_eigenvector, hebb
+from phasediag.simulation.moments import extreme_eigenvector, hebb
 from phasediag.theory.curves import hebb_overlap, pca_overlap
 from phasediag.theory.laws.law import Law
 

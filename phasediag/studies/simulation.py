@@ -10,8 +10,8 @@ import numpy as np
 from phasediag.arrays import Floats
 from phasediag.errors import InputError
 from phasediag.kmeans.points import MAX_POINTS
-from phasediag.simulation.patterns import pattern_count, sample_patterns
-from phasediag.simulation.pca import MAX_STEPS
+from phasediag.simulation.moments import MAX_STEPS
+from phasediag.simulation.sampling import pattern_count, sample_patterns
 from phasediag.studies.curves import ALPHA
 from phasediag.studies.shared.estimators import ESTIMATORS, Trial, theory_curves
 from phasediag.studies.shared.laws import law_family

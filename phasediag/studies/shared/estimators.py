@@ -9,7 +9,7 @@ from phasediag.arrays import Floats
 from phasediag.simulation.amp import amp
 from phasediag.simulation.descent import minimize_optimal
 from phasediag.simulation.estimate import Estimate
-from phasediag.simulation.pca import hebb, pca
+from phasediag.simulation.moments import hebb, pca
 from phasediag.simulation.sdp import kmeans_sdp
 from phasediag.theory.curves import hebb_overlap, learning_curves
 from phasediag.theory.laws.law import Law

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from phasediag.arrays import Floats
 from phasediag.errors import InputError
 from phasediag.simulation.estimate import Estimate, fields, unit, weighted_sum
-from phasediag.simulation.patterns import as_patterns
+from phasediag.simulation.sampling import as_patterns
 
 MAX_STEPS = 400
 
