@@ -1,7 +1,8 @@
-"""The estimators beside their bare matrix products and beside scikit-learn, on one thread."""
+"""Lazy trials beside dense ones, and the estimators beside their products and scikit-learn."""
 
 import json
 import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,34 +14,65 @@ from threadpoolctl import threadpool_limits
 
 import phasediag as pd
 from benchmarks.harness import PHASEDIAG, Row, peak_memory, side_by_side
-from phasediag.simulation.amp import iterate, step
+from phasediag.simulation.amp import Problem
 from phasediag.simulation.estimate import unit
-from phasediag.simulation.start import uninformed_start
+from phasediag.theory.priors.named import Spherical
 
 TITLE = "Simulation"
 LAW = pd.TwoCluster(1.2, 0.5)
 ALPHA = 5
+LAZY_POINT = {"rho": 1.2, "sigma": 0.5, "alpha": 4}
 
 
 def rows():
     with threadpool_limits(1):
+        yield lazy_row(16_000, at_most=1 / 100, repeats=1, seeds=[0])
+        yield lazy_row(500, at_most=1, repeats=3, seeds=range(20))
         yield from trial_rows(2000)
         yield from trial_rows(200)
         yield from peer_rows()
-    yield from command_rows()
+    with TemporaryDirectory() as folder:
+        yield from million_rows(Path(folder))
+        yield dense_memory_row(Path(folder))
+
+
+def lazy_row(n, at_most, repeats, seeds):
+    def trials(sampling):
+        for seed in seeds:
+            patterns, _ = pd.sample_patterns(LAW, n, LAZY_POINT["alpha"], seed, sampling=sampling)
+            pd.amp(patterns, LAW)
+
+    times = side_by_side(lambda: trials("lazy"), lambda: trials("dense"), repeats=repeats)
+    lazy, dense = np.divide(times, len(seeds))
+    return Row(f"a whole lazy trial of `amp`, N = {n:,}", lazy, "a dense one", dense, at_most)
+
+
+def million_rows(folder):
+    config = {"study": "simulation", "grid": {"estimator": ["amp"]}}
+    config["fixed"] = LAZY_POINT | {"n": 10**6, "sampling": "lazy"}
+    (folder / "million.yaml").write_text(json.dumps(config))
+    began = time.perf_counter()
+    peak = peak_memory([*PHASEDIAG, "sweep", "million.yaml", "-j", "1", "-o", "million.h5"], folder)
+    what = f"N = 10⁶ in {time.perf_counter() - began:.0f} s"
+    result = pd.open_result(folder / "million.h5")
+    miss = abs(result["overlap"] - result["overlap_theory"]).item()
+    yield Row(f"{what}: memory", peak, "the limit", 4000, 1, "MB")
+    yield Row(f"{what}: overlap's distance from the theory", miss, "the limit", 1e-3, 1, "")
 
 
 def trial_rows(n):
     patterns, _ = pd.sample_patterns(LAW, n, ALPHA, rng=1)
-    state = uninformed_start(patterns, LAW)
-    vector = state.direction.astype(np.float32)
+    start = pd.pca(patterns).direction
+    problem = Problem(patterns, None, LAW.single(), Spherical())
+    state = problem.informed_start(start, 0.7)
+    vector = start.astype(np.float32)
     design = float(pd.learning_curves(LAW, ALPHA).r_opt)
     rng = np.random.default_rng(1)
 
     def products():
         return patterns @ vector @ patterns
 
-    mine, bare = side_by_side(lambda: step(patterns, LAW, state), products, repeats=60)
+    mine, bare = side_by_side(lambda: problem.step(state), products, repeats=60)
     yield Row(
         f"an AMP step, N = {n:,}", mine, "its two products", bare, 1.15 if n == 2000 else None
     )
@@ -50,17 +82,17 @@ def trial_rows(n):
     )
     yield Row(f"a trial, N = {n:,}: sampling", mine, "NumPy's `standard_normal`", floor)
     mine, floor = side_by_side(
-        lambda: uninformed_start(patterns, LAW),
+        lambda: pd.pca(patterns),
         lambda: PCA(1, svd_solver="arpack", random_state=0).fit(patterns),
         repeats=3,
     )
-    yield Row(f"a trial, N = {n:,}: start", mine, "scikit-learn's PCA", floor)
+    yield Row(f"`pca`, N = {n:,}", mine, "scikit-learn's PCA", floor)
     for what, estimator in (
-        (f"a trial, N = {n:,}: iteration", lambda: iterate(patterns, LAW, state)[0]),
+        (f"`amp`, N = {n:,}", lambda: pd.amp(patterns, LAW)),
         (f"`pca`, N = {n:,}", lambda: pd.pca(patterns)),
         (
             f"`minimize_optimal`, N = {n:,}",
-            lambda: pd.minimize_optimal(patterns, LAW, design, state.direction),
+            lambda: pd.minimize_optimal(patterns, LAW, design, start),
         ),
         (f"`hebb`, N = {n:,}", lambda: pd.hebb(patterns)),
     ):
@@ -94,24 +126,12 @@ def peer_rows():
         yield Row(f"`amp`, N = 1,000: {overlaps[0]}", mine, f"{name}: {overlaps[1]}", theirs)
 
 
-def command_rows():
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        fixed = {"rho": 1.4, "sigma": 0.5, "n": 10_000, "alpha": 3}
-        config = {
-            "study": "simulation",
-            "fixed": fixed,
-            "grid": {"estimator": ["amp", "potential"]},
-        }
-        (folder / "large.yaml").write_text(json.dumps(config))
-        peak = peak_memory([*PHASEDIAG, "sweep", "large.yaml", "-j", "1"], folder)
-        interpreter = peak_memory([sys.executable, "-c", "import numpy"], folder)
-        matrix = 4 * 3 * 10_000**2 / 1e6
-        yield Row(
-            "memory at N = 10,000, α = 3, less Python's",
-            peak - interpreter,
-            "the data matrix",
-            matrix,
-            1.5,
-            "MB",
-        )
+def dense_memory_row(folder):
+    fixed = {"rho": 1.4, "sigma": 0.5, "n": 10_000, "alpha": 3}
+    config = {"study": "simulation", "fixed": fixed, "grid": {"estimator": ["amp", "potential"]}}
+    (folder / "large.yaml").write_text(json.dumps(config))
+    peak = peak_memory([*PHASEDIAG, "sweep", "large.yaml", "-j", "1"], folder)
+    interpreter = peak_memory([sys.executable, "-c", "import numpy"], folder)
+    matrix = 4 * 3 * 10_000**2 / 1e6
+    what = "dense memory at N = 10,000, α = 3, less Python's"
+    return Row(what, peak - interpreter, "the data matrix", matrix, 1.5, "MB")

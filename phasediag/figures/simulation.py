@@ -18,6 +18,7 @@ from phasediag.plot.series import Series, Style, Styles, all_series
 from phasediag.plot.style import DASHES, Page, styled_figure
 from phasediag.plot.titles import title
 from phasediag.plot.view import View
+from phasediag.studies.simulation import theory_overlap
 
 _POINTS = 600
 _THEORY = "overlap_theory"
@@ -56,14 +57,6 @@ def draw_simulation(views: Sequence[View], along: str, page: Page) -> Figure:
         apply_limits(axes, page)
         add_captions(figure, keys, title(views))
     return figure
-
-
-def theory_overlap(options: Style, block: Style) -> Floats:
-    from phasediag.studies.shared.estimators import ESTIMATORS, theory_curves
-    from phasediag.studies.shared.laws import law_family
-
-    curves = theory_curves(law_family(options.get("law")).at(block), block["alpha"])
-    return curves.get(ESTIMATORS[block["estimator"][0]].follows, np.nan * block["alpha"])
 
 
 def _points_style(line: Series, styles: Styles) -> Style:

@@ -1,58 +1,157 @@
-"""Bayes-optimal approximate message passing, which follows `r_amp`."""
+"""Bayes-optimal approximate message passing, for any law and prior. It follows `r_amp`.
+
+With g = ∂ ln P(data | λ ~ N(ω, v))/∂ω, a step is
+
+    ω = Ξx̂/√N − m,    b = (Ξᵀg)/√N − (Σg′/N)·x̂,    m = v·g,
+
+where the new x̂ and v are the prior's posterior mean and mean variance, given b = r·x + √r·noise.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from phasediag.arrays import Floats
-from phasediag.simulation.estimate import Estimate, as_start, fields, weighted_sum
-from phasediag.simulation.sampling import as_patterns
-from phasediag.simulation.start import State, prefers_mirror, uninformed_start
-from phasediag.theory.laws.law import Law
+from phasediag.errors import InputError
+from phasediag.simulation.checks import as_patterns, as_start, check_max_iter, with_labels
+from phasediag.simulation.estimate import Estimate, blind_guess
+from phasediag.simulation.products import Patterns, by_chunks, fields, weighted_sum
+from phasediag.theory.laws.law import Law, Smoothed
+from phasediag.theory.model import model_of
+from phasediag.theory.priors.named import PriorLike
+from phasediag.theory.priors.prior import Prior
 
-MAX_STEPS = 300
-_DAMPING = 0.7  # the share of the new state in each step
-_TOLERANCE = 1e-4
+MAX_ITER = 300
+_DAMPING = 0.8  # the share of the new state in each step
+_TOLERANCE = 1e-4  # of the relative change in x̂
+_BLIND_Q = 1e-3  # claimed for a random start: the state can then be seen to grow or to shrink
+_VANISHED_Q = 1e-6
+_LEAST = 1e-12  # of v and r, which are divided by
+_MIRROR_EVERY = 4  # steps
 
 
-def amp(patterns: ArrayLike, law: Law, start: ArrayLike | None = None) -> Estimate:
-    """Estimate the axis of patterns drawn from a known law.
+class State(NamedTuple):
+    """x̂, whose mean square is q; v; and each pattern's own pull m on its field."""
 
-    `start` is a direction that is trusted to be near the axis. With none, only the data is used.
+    mean: Floats
+    variance: float
+    onsager: Floats
+
+    def toward(self, new: "State") -> "State":
+        """The damped step."""
+        return State(
+            self.mean + _DAMPING * (new.mean - self.mean),
+            self.variance + _DAMPING * (new.variance - self.variance),
+            self.onsager + _DAMPING * (new.onsager - self.onsager),
+        )
+
+    def mirrored(self) -> "State":
+        return State(-self.mean, self.variance, -self.onsager)
+
+
+def amp(
+    patterns: ArrayLike | Patterns,
+    law: Law,
+    start: ArrayLike | None = None,
+    *,
+    labels: ArrayLike | None = None,
+    prior: PriorLike = None,
+    start_overlap: float = 0.995,
+    max_iter: int = MAX_ITER,
+    callback: Callable[[Estimate], object] | None = None,
+) -> Estimate:
+    """Estimate the axis of patterns drawn from a known law and prior.
+
+    `start` is a direction that is trusted to have `start_overlap` with the axis. With none, only
+    the data is used. `callback` is given the estimate after each step.
     """
-    matrix, law = as_patterns(patterns), law.single()
-    if start is not None:
-        return iterate(matrix, law, State(as_start(start, matrix), np.zeros(len(matrix)), 0.99))[0]
-    found, (j, m, q) = iterate(matrix, law, uninformed_start(matrix, law))
-    # A nearly symmetric law has a fixed point near −B too, which the start cannot tell apart.
-    if not prefers_mirror(law, fields(matrix, j) - m, q):
-        return found
-    return iterate(matrix, law, State(-j, -m, q))[0].after(found.iterations)
+    model = model_of(law, prior).single()
+    matrix, given = with_labels(as_patterns(patterns, model.law), labels, model.law)
+    problem = Problem(matrix, given, model.law, model.prior)
+    check_max_iter(max_iter)
+    if start is None:
+        state = problem.blind_start()
+    elif 0 < start_overlap < 1:
+        state = problem.informed_start(as_start(start, matrix), start_overlap)
+    else:
+        raise InputError(f"start_overlap is {start_overlap}. Give a number above 0 and below 1.")
+
+    may_be_mirrored = start is None and not (model.law.is_symmetric and model.prior.is_symmetric)
+    before = state.mean
+    for number in range(1, max_iter + 1):
+        new, mirrored = problem.step(state, may_be_mirrored and number % _MIRROR_EVERY == 0)
+        state = state.toward(new)
+        if mirrored:
+            state, new = state.mirrored(), new.mirrored()
+        estimate, before = _estimate(new.mean, before, state.variance, number), new.mean
+        if callback:
+            callback(estimate)
+        if estimate.converged:
+            break
+    return estimate
 
 
-def iterate(patterns: Floats, law: Law, state: State) -> tuple[Estimate, State]:
-    """Step until the state stands still."""
-    for count in range(1, MAX_STEPS + 1):
-        state, change = step(patterns, law, state)
-        if change < _TOLERANCE:
-            return Estimate(state.direction, True, count), state
-    return Estimate(state.direction, False, MAX_STEPS), state
+def _estimate(mean: Floats, before: Floats, variance: float, number: int) -> Estimate:
+    length = np.linalg.norm(mean)
+    if length**2 < _VANISHED_Q * mean.size:
+        # This is the fixed point R = 0, which has no direction.
+        return Estimate(blind_guess(mean.size), bool(variance > 1 - _BLIND_Q), number)
+    return Estimate(
+        mean / length, bool(np.linalg.norm(mean - before) < _TOLERANCE * length), number
+    )
 
 
-def step(patterns: Floats, law: Law, state: State) -> tuple[State, float]:
-    """One damped step, and how far the undamped one would have moved."""
-    j, m, q = state
-    n = j.size
-    _, u, du = law.smoothed(fields(patterns, j) - m, np.array(q / (1 - q)))
-    b = (weighted_sum(patterns, u) - du.sum() * j) / n
-    size = np.linalg.norm(b)
-    if size == 0:  # the standard normal law, which says nothing of the axis
-        return state, 0
-    # Reading q off |b| follows the actual sample. The theory's own q loses most hard instances.
-    odds = (np.sqrt(1 + 4 * size * size / q) - 1) / 2
-    new_q = min(max(odds / (1 + odds), 1 / n), 1 - 1e-6)
-    change = float(max(np.linalg.norm(b / size - j), abs(new_q - q)))
+@dataclass(frozen=True)
+class Problem:
+    """The data, and the model that it is known to come from."""
 
-    j = _DAMPING * b / size + (1 - _DAMPING) * j
-    m = _DAMPING * u / size + (1 - _DAMPING) * m
-    length = np.linalg.norm(j)
-    return State(j / length, m / length, _DAMPING * new_q + (1 - _DAMPING) * q), change
+    patterns: Patterns
+    labels: Floats | None
+    law: Law
+    prior: Prior
+
+    def blind_start(self) -> State:
+        """The prior's mean, and a little noise."""
+        count, n = self.patterns.shape
+        variance = 1 - float(self.prior.mean) ** 2
+        noise = np.sqrt(n * variance * _BLIND_Q) * blind_guess(n)
+        return State(self.prior.mean + noise, variance * (1 - _BLIND_Q), np.zeros(count))
+
+    def informed_start(self, direction: Floats, overlap: float) -> State:
+        count, n = self.patterns.shape
+        return State(np.sqrt(n) * overlap * direction, 1 - overlap**2, np.zeros(count))
+
+    def step(self, state: State, try_mirror: bool = False) -> tuple[State, bool]:
+        """The next state, undamped, and whether −x̂ was found to fit better than x̂."""
+        x, v, m = state
+        n = x.size
+        omega = fields(self.patterns, x / np.sqrt(n)) - m
+        log_p, g, slope = self._score(omega, v)
+        b = weighted_sum(self.patterns, g) / np.sqrt(n) - slope.sum() / n * x
+        # ⟨b²⟩ = r² + r. Reading r off b follows the sample: the theory's own r often stalls.
+        square = b @ b / n
+        r = max(2 * square / (1 + np.sqrt(1 + 4 * square)), _LEAST)
+        y = b / np.sqrt(r)
+        mean, variance = by_chunks(lambda at: self.prior.posterior(y[at], r), n)
+        v_new = max(variance.mean(), _LEAST)
+
+        # A nearly symmetric model has a fixed point near −B too.
+        mirrored = try_mirror and bool(
+            self._score(-omega, v)[0].sum() + self._log_evidence(-y, r)
+            > log_p.sum() + self._log_evidence(y, r)
+        )
+        return State(mean, v_new, v_new * g), mirrored
+
+    def _score(self, omega: Floats, v: float) -> Floats:
+        """ln P, g and g′."""
+
+        def score(at: slice) -> Smoothed:
+            return self.law.score(omega[at], v, None if self.labels is None else self.labels[at])
+
+        return by_chunks(score, omega.size)
+
+    def _log_evidence(self, y: Floats, r: float) -> float:
+        return by_chunks(lambda at: [self.prior.log_evidence(y[at], r)], y.size).sum()

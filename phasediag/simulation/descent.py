@@ -1,76 +1,135 @@
 """Minimising the cost of Eq. 6 on the sphere."""
 
+from contextlib import suppress
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from phasediag.arrays import Floats
-from phasediag.simulation.estimate import Estimate, as_start, fields, unit, weighted_sum
-from phasediag.simulation.sampling import as_patterns
-from phasediag.simulation.start import uninformed_start
+from phasediag.errors import InputError
+from phasediag.simulation.checks import as_patterns, as_start, check_max_iter, with_labels
+from phasediag.simulation.estimate import Estimate, unit
+from phasediag.simulation.moments import hebb, top_eigenvector
+from phasediag.simulation.products import Patterns, by_chunks, fields, times_labels, weighted_sum
 from phasediag.theory.laws.law import Law, to_odds, to_overlap
-from phasediag.theory.potentials.potential import Formula, OptimalPotential, Potential, as_potential
+from phasediag.theory.laws.unlabelled import UnlabelledLaw
+from phasediag.theory.potentials.potential import (
+    Formula,
+    OptimalPotential,
+    Potential,
+    as_potential,
+    folded,
+)
 
-MAX_STEPS = 2000
+MAX_ITER = 3000
 _TOLERANCE = 1e-3  # of the gradient along the sphere, relative to that at a random direction
 _SHARPEN = 2.5  # the odds z of each stage's design, over those of the one before
+_LEAST_Q = 0.1  # credited to an eigenvector even below PCA's threshold
+
+
+class _Stop(Exception):
+    """Ends L-BFGS between any two evaluations, which its own options cannot."""
 
 
 def minimize_potential(
-    patterns: ArrayLike, potential: Potential | Formula, start: ArrayLike
+    patterns: ArrayLike | Patterns,
+    potential: Potential | Formula,
+    start: ArrayLike,
+    *,
+    max_iter: int = MAX_ITER,
 ) -> Estimate:
     """The local minimum of Σ V(J·ξ) that L-BFGS reaches from the direction `start`."""
     matrix = as_patterns(patterns)
-    return _descend(matrix, as_potential(potential), as_start(start, matrix))
+    check_max_iter(max_iter)
+    first = Estimate(as_start(start, matrix), False, 0)
+    return _descend(matrix, as_potential(potential), first, max_iter)
 
 
 def minimize_optimal(
-    patterns: ArrayLike, law: Law, design_r: float, start: ArrayLike | None = None
+    patterns: ArrayLike | Patterns,
+    law: Law,
+    design_r: float,
+    start: ArrayLike | None = None,
+    *,
+    labels: ArrayLike | None = None,
+    max_iter: int = MAX_ITER,
 ) -> Estimate:
     """A minimum of the cost with V_opt at `design_r`, from a trusted `start` or from none.
 
     With none it begins at PCA or Hebb's rule and sharpens the potential in stages. Going straight
     to the last one often ends in a poor local minimum.
     """
-    matrix, law = as_patterns(patterns), law.single()
     last = OptimalPotential(law, design_r)
+    matrix, signs = with_labels(as_patterns(patterns, law.single()), labels, law.single())
+    matrix, law = matrix if signs is None else times_labels(matrix, signs), folded(law)
+    check_max_iter(max_iter)
     if start is not None:
-        return _descend(matrix, last, as_start(start, matrix))
-    direction, _, q = uninformed_start(matrix, law)
-    odds, iterations = q / (1 - q), 0
+        return _descend(matrix, last, Estimate(as_start(start, matrix), False, 0), max_iter)
+    found, q = _first_guess(matrix, law, (max_iter + 1) // 2)
+    odds = q / (1 - q)
     while (odds := odds * _SHARPEN) < to_odds(np.array(design_r)):
-        stage = _descend(matrix, OptimalPotential(law, to_overlap(np.array(odds))), direction, 1e-2)
-        direction, iterations = stage.direction, iterations + stage.iterations
-    found = _descend(matrix, last, direction).after(iterations)
+        stage = OptimalPotential(law, to_overlap(np.array(odds)))
+        found = _descend(matrix, stage, found, max_iter, aim=1e-2)
+    found = _descend(matrix, last, found, max_iter)
     if law.is_symmetric:
         return found
     gamma = fields(matrix, found.direction)
-    if last(-gamma).sum() < last(gamma).sum():
-        return _descend(matrix, last, -found.direction).after(found.iterations)
+    if _values(last, -gamma)[0].sum() < _values(last, gamma)[0].sum():
+        return _descend(matrix, last, Estimate(-found.direction, False, found.iterations), max_iter)
     return found
 
 
-def _descend(matrix: Floats, potential: Potential, start: Floats, aim: float = 1e-4) -> Estimate:
+def _first_guess(patterns: Patterns, law: UnlabelledLaw, max_iter: int) -> tuple[Estimate, float]:
+    """The better of Hebb's rule and PCA for this law and this many patterns, and its q."""
+    count, n = patterns.shape
+    alpha = np.array(count / n)
+    by_mean, by_variance = law.hebb_overlap(alpha), law.pca_overlap(alpha)
+    if law.mean != 0 and by_mean >= by_variance:
+        return hebb(patterns, law), max(float(by_mean) ** 2, 1 / n)
+
+    found = top_eigenvector(patterns, -1 if law.excess < 0 else 1, 1e-3, max_iter)
+    q = float(np.clip(by_variance**2, _LEAST_Q, 0.99))
+    if law.is_symmetric:
+        return found, q
+    # Left out of the sample, a pattern would have the field t, of variance 1 + qΔ.
+    gamma = fields(patterns, found.direction)
+    t = gamma * np.sqrt((1 + q * law.excess) / max(np.mean(gamma * gamma), 1e-12))
+    odds = np.array(q / (1 - q))
+    fits = by_chunks(lambda at: [law.smoothed(s * t[at], odds).log_p for s in (1, -1)], count)
+    sign = -1 if fits[1].sum() > fits[0].sum() else 1
+    return Estimate(sign * found.direction, False, found.iterations), q
+
+
+def _descend(
+    patterns: Patterns, potential: Potential, start: Estimate, max_iter: int, aim: float = 1e-4
+) -> Estimate:
+    """Go on from `start` until the cost is level to within `aim`, or all steps reach `max_iter`."""
     from scipy.optimize import minimize
 
-    steepness = 1.0
+    steps, lowest, best, steepness = start.iterations, np.inf, start.direction, np.inf
 
     def cost(w: Floats) -> tuple[float, Floats]:
-        nonlocal steepness
-        length = np.linalg.norm(w)
-        j = w / length
-        value, slope, _ = potential.derivatives(fields(matrix, j))
-        gradient = weighted_sum(matrix, slope)
+        nonlocal steps, lowest, best, steepness
+        if steps >= max_iter or steepness < aim:
+            raise _Stop
+        steps += 1
+        j = unit(w)
+        value, slope = _values(potential, fields(patterns, j))
+        if lowest == np.inf and not np.isfinite(value + slope).all():
+            raise InputError("the potential is not finite at the start. Mend it, or rescale.")
+        gradient = weighted_sum(patterns, slope)
         gradient -= (gradient @ j) * j
-        steepness = np.linalg.norm(gradient) / (np.linalg.norm(slope) * np.sqrt(j.size) + 1e-300)
-        return value.sum(), gradient / length
+        if (total := value.sum()) <= lowest:
+            at_random = np.linalg.norm(slope) * np.sqrt(j.size) + 1e-300
+            lowest, best, steepness = total, j, np.linalg.norm(gradient) / at_random
+        return total, gradient / np.linalg.norm(w)
 
-    def stop_when_level(_: Floats) -> None:
-        if steepness < aim:
-            raise StopIteration
+    options = {"maxiter": max_iter, "maxfun": max_iter, "ftol": 0, "gtol": 0, "maxls": 10}
+    with suppress(_Stop):
+        minimize(cost, start.direction, jac=True, method="L-BFGS-B", options=options)
+    return Estimate(best, bool(steepness < _TOLERANCE), steps)
 
-    options = {"maxiter": MAX_STEPS, "ftol": 0, "gtol": 0, "maxls": 10}
-    found = minimize(
-        cost, start, jac=True, method="L-BFGS-B", callback=stop_when_level, options=options
-    )
-    cost(found.x)
-    return Estimate(unit(found.x), bool(steepness < _TOLERANCE), int(found.nit))
+
+def _values(potential: Potential, gamma: Floats) -> Floats:
+    """V and V′."""
+    return by_chunks(lambda at: potential.derivatives(gamma[at])[:2], gamma.size)

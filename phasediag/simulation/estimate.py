@@ -1,12 +1,10 @@
-"""What every estimator returns, and the two products that they are made of."""
+"""What every estimator returns."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from phasediag.arrays import Floats
-from phasediag.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -17,28 +15,14 @@ class Estimate:
     converged: bool
     iterations: int
 
-    def after(self, earlier: int) -> "Estimate":
-        """The same estimate, counting the iterations that led to its start."""
-        return replace(self, iterations=earlier + self.iterations)
-
-
-def fields(patterns: Floats, direction: Floats) -> Floats:
-    """ΞJ. The vector takes the matrix's precision, or the matrix would be copied."""
-    return (patterns @ direction.astype(patterns.dtype)).astype(float)
-
-
-def weighted_sum(patterns: Floats, weights: Floats) -> Floats:
-    """Ξᵀw."""
-    return (weights.astype(patterns.dtype) @ patterns).astype(float)
-
 
 def unit(vector: Floats) -> Floats:
-    return vector / np.linalg.norm(vector)
+    scaled = vector / np.abs(vector).max()  # or its square could overflow
+    return scaled / np.linalg.norm(scaled)
 
 
-def as_start(start: ArrayLike, patterns: Floats) -> Floats:
-    """A user's starting direction, checked and normalised."""
-    vector = np.asarray(start, dtype=float)
-    if vector.shape != patterns.shape[1:] or not 0 < np.linalg.norm(vector) < np.inf:
-        raise InputError(f"start must be a finite, nonzero vector of {patterns.shape[1]} numbers.")
-    return unit(vector)
+def blind_guess(n: int) -> Floats:
+    """A direction that owes nothing to the data, and is always the same."""
+    # A user's own stream, such as that of seed 0, may well have drawn the axis.
+    stream = np.random.SeedSequence(0, spawn_key=tuple(b"blind guess"))
+    return unit(np.random.default_rng(stream).standard_normal(n))

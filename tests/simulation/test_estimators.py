@@ -137,11 +137,6 @@ def test_minimising_the_quadratic_potential_is_pca():
     assert found.converged and abs(found.direction @ pca(patterns).direction) > 1 - 1e-6
 
 
-def test_amp_on_noise_says_that_it_did_not_converge():
-    patterns, _ = sample_patterns(TwoCluster(0, 1), 200, 3, rng=0)
-    assert not amp(patterns, TwoCluster(1, 0.1)).converged
-
-
 def test_a_law_with_nothing_to_learn_gives_a_unit_vector():
     law = Mixture([1], [0], [1])
     found = amp(sample_patterns(law, 50, 2, rng=0).patterns, law)

@@ -1,0 +1,106 @@
+"""Checking what users bring to an estimator."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse.linalg import LinearOperator
+
+from phasediag.arrays import Floats
+from phasediag.errors import InputError
+from phasediag.simulation.estimate import blind_guess, unit
+from phasediag.simulation.products import Patterns, fields, times_labels
+from phasediag.theory.checks import as_floats
+from phasediag.theory.laws.labels.labelled import LabelledLaw
+from phasediag.theory.laws.law import Law
+from phasediag.theory.laws.perceptron import Perceptron
+
+_LARGEST = 1e30  # of the entries, and one over the smallest: their sums must fit single precision
+
+
+def as_patterns(patterns: ArrayLike | Patterns, law: Law | None = None) -> Patterns:
+    """A P × N matrix of floats, of the size that `law` expects. Nothing is copied needlessly."""
+    if isinstance(patterns, LinearOperator):
+        return patterns
+    matrix = np.asarray(patterns)
+    if (
+        matrix.ndim != 2
+        or not matrix.size
+        or matrix.shape[1] < 2
+        or matrix.dtype.kind not in "fiub"
+    ):
+        raise InputError(
+            f"the patterns are {matrix.dtype} of shape {matrix.shape}. Give a matrix of real "
+            "numbers with one pattern a row and at least 2 columns."
+        )
+    matrix = matrix if matrix.dtype == np.float32 else matrix.astype(float, copy=False)
+    size = _typical_entry(matrix)
+    if not 1 / _LARGEST < size < _LARGEST:
+        raise InputError(
+            f"the patterns' entries are of size {size:.2g}. Rescale them to a size of about 1."
+        )
+    if law is not None:
+        slack = 2 ** (1 + 30 / min(matrix.shape))  # a small sample may stray far
+        if not 1 / slack < size < slack * np.sqrt(1 + max(float(law.excess), 0)):
+            raise InputError(
+                f"the patterns' entries are of size {size:.2g}, and the law takes them to have "
+                "variance 1 across the axis. Divide them by their standard deviation."
+            )
+    return matrix
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _typical_entry(matrix: Floats) -> float:
+    """The root mean square of the fields along any direction, which takes only one pass."""
+    probe = fields(matrix, blind_guess(matrix.shape[1]))
+    for row in np.flatnonzero(~np.isfinite(probe)):
+        if not np.isfinite(matrix[row]).all():
+            raise InputError(f"pattern {row} is not finite. Remove or mend it.")
+    largest = np.abs(probe).max()
+    if not 0 < largest < np.inf:
+        return float(np.abs(matrix).max())
+    return float(largest * np.sqrt(np.mean(np.square(probe / largest))))
+
+
+def with_labels(
+    patterns: Patterns, labels: ArrayLike | None, law: Law | None
+) -> tuple[Patterns, Floats | None]:
+    """The data as the law takes it. A perceptron's labels go into its patterns.
+
+    With no law, the labels may be any numbers.
+    """
+    if labels is None:
+        if isinstance(law, LabelledLaw):
+            raise InputError("this law has labels. Give them, as in labels=sample.labels.")
+        return patterns, None
+    values, count = as_floats("labels", labels), patterns.shape[0]
+    if values.shape != (count,):
+        raise InputError(
+            f"the labels have shape {values.shape}. Give one for each of {count} rows."
+        )
+    possible = np.isfinite(values)
+    if isinstance(law, LabelledLaw):
+        possible &= law.possible(values)
+    elif isinstance(law, Perceptron):
+        possible &= np.abs(values) == 1
+    elif law is not None:
+        raise InputError("this law has no labels. Leave them out, or give a law that has some.")
+    if not possible.all():
+        raise InputError(
+            f"label {possible.argmin()} is {values[possible.argmin()]:g}. Labels must be finite, "
+            "−1 or +1 for two classes, and at least 0 for sizes."
+        )
+    if isinstance(law, Perceptron):
+        return times_labels(patterns, values), None
+    return patterns, values
+
+
+def as_start(start: ArrayLike, patterns: Patterns) -> Floats:
+    """A user's starting direction, normalised."""
+    vector, n = as_floats("start", start), patterns.shape[1]
+    if vector.shape != (n,) or not 0 < np.abs(vector).max() < np.inf:
+        raise InputError(f"start must be a finite, nonzero vector of {n} numbers.")
+    return unit(vector)
+
+
+def check_max_iter(max_iter: int) -> None:
+    if not isinstance(max_iter, int | np.integer) or max_iter < 1:
+        raise InputError(f"max_iter is {max_iter!r}. Give a whole number, at least 1.")
