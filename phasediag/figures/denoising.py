@@ -1,14 +1,17 @@
 """Points beside their denoised images."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from phasediag.arrays import Floats, Ints
 from phasediag.plot.style import COLOURS, MARKERS, literal, styled_figure
 
 MANY = 5000  # points above which a PDF or SVG holds them as one picture
+LAYERS = 16
 
 
 def denoising_figure(
@@ -16,25 +19,27 @@ def denoising_figure(
 ) -> Figure:
     """Two panels on the same axes. Each cluster has its own pair of colour and marker."""
     views, names = _plane(points, denoised, labels, columns)
-    size = float(np.clip(8000 / len(points), 5 if len(points) <= MANY else 1.5, 22))
+    is_many = len(points) > MANY
+    look = {"s": np.clip(8000 / len(points), 1.5 if is_many else 5, 22), "rasterized": is_many}
+    # Many points go down in mixed layers, so that the last cluster does not bury the others.
+    layers = np.array_split(
+        np.random.default_rng(0).permutation(len(points)), LAYERS if is_many else 1
+    )
     with styled_figure(7.4, 3.8) as figure:
         panels = figure.subplots(1, 2, sharex=True, sharey=True)
         for axes, view, title in zip(panels, views, ("Points", "Denoised by the SDP"), strict=True):
-            for style in np.unique(labels % 56):  # 7 colours by 8 markers; yellow is too faint
-                colour, marker = COLOURS[style % 7], MARKERS[style % 8]
-                shown = view[labels % 56 == style]
-                axes.scatter(
-                    *shown.T,
-                    s=size,
-                    c=colour,
-                    marker=marker,
-                    linewidths=0,
-                    alpha=0.8,
-                    rasterized=len(points) > MANY,
-                )
+            for rows in layers:
+                _scatter(axes, view[rows], labels[rows], look)
             axes.set(title=title, xlabel=names[0])
         panels[0].set_ylabel(names[1])
     return figure
+
+
+def _scatter(axes: Axes, view: Floats, labels: Ints, look: dict[str, Any]) -> None:
+    for style in np.unique(labels % 56):  # 7 colours by 8 markers; yellow is too faint
+        x, y = view[labels % 56 == style].T
+        colour, marker = COLOURS[style % 7], MARKERS[style % 8]
+        axes.scatter(x, y, c=colour, marker=marker, linewidths=0, alpha=0.8, **look)
 
 
 def _plane(

@@ -77,7 +77,7 @@ def test_many_points_are_bounded_by_subsets_and_drawn(command):
     np.save("a.npy", four_clusters(0, 2400, 10)[0])
     run = command("cluster", "a.npy", "-k", 4, "-j", 1, "--json", "--plot", "f.png")
     result = json.loads(run.stdout)
-    assert result["subsets"] == 4 and result["suboptimality"] < 0.002
+    assert result["subsets"] == 6 and result["suboptimality"] < 0.002
     assert result["trace_dx_lower"] is None and Path("f.png").exists()
 
 
@@ -89,7 +89,7 @@ def test_ctrl_c_gives_the_labels_and_the_bound_so_far(command, monkeypatch):
     np.save("a.npy", four_clusters(0, 2400, 10)[0])
     run = command("cluster", "a.npy", "-k", 4, "-j", 1, "--json", "-o", "l.csv", code=130)
     result = json.loads(run.stdout)
-    assert result["suboptimality"] == pytest.approx(0.75, abs=0.02) and not result["converged"]
+    assert result["suboptimality"] == pytest.approx(5 / 6, abs=0.02) and not result["converged"]
     assert len(np.loadtxt("l.csv", skiprows=1)) == 2400
 
 

@@ -17,9 +17,10 @@ from phasediag.kmeans.proof.bounding import Bound, bound_from_labels
 from phasediag.kmeans.subsets.dealing import deal
 from phasediag.processes import process_backend, sheltering_children
 
-SIZES = (700, 2000)  # the range of a subset's size
-PER_CLUSTER = 50  # points that a subset should have of each cluster
-STEPS = {True: 200, False: 120}  # for a subset, with cuts and without
+SIZES = (450, 2000)  # the range of a subset's size
+PER_CLUSTER = 70  # points that a subset should have of each cluster
+WORK, STEPS = 140_000, (200, 320)  # a subset's size times its steps, and the range of those
+PLAIN_STEPS = 120  # without cuts, more gain little
 TOLERANCE = 1e-3  # a subset stops here: dealing loses about as much
 
 Counting = Callable[[int, int], None]
@@ -49,14 +50,16 @@ def sum_bounds(
     counting: Counting | None = None,
 ) -> SummedBound:
     """Bound all clusterings, from a good one with positive weights. Ctrl-C gives the sum so far."""
-    lower, subsets, done, steps = 0.0, [], 0, min(STEPS[cuts], max_iter)
+    size = int(np.clip(PER_CLUSTER * best.k, *SIZES))
+    steps = min(int(np.clip(WORK // size, *STEPS)) if cuts else PLAIN_STEPS, max_iter)
+    lower, subsets, done = 0.0, [], 0
     denoised = best.centroids[best.labels]  # until a point's subset is done
     if best.k == 1:  # there is no other clustering
         return SummedBound(best.sse * (1 - DISTANCE_ERROR), denoised, 1, 1, 0)
     bound = partial(bound_from_labels, k=best.k, steps=steps, tol=max(tol, TOLERANCE), cuts=cuts)
     # More BLAS threads would add in another order, and results would depend on the workers.
     with suppress(KeyboardInterrupt), threadpool_limits(1):
-        subsets = deal(best, int(np.clip(PER_CLUSTER * best.k, *SIZES)), rng)
+        subsets = deal(best, size, rng)
         calls = (
             partial(bound, best.points[s.rows], best.labels[s.rows], weights=s.weights, seed=seed)
             for s, seed in zip(subsets, rng.integers(2**63, size=len(subsets)), strict=True)
