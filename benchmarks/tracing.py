@@ -41,7 +41,9 @@ def rows():
             "grid": {"rho": span(0, RHO, 1001), "sigma": span(0, SIGMA, 1201)},
         }
         jobs = (
-            lambda config=config: pd.run_sweep(config, Path(folder) / "out.h5", force=True)
+            lambda config=config: pd.run_sweep(
+                config, Path(folder) / "out.h5", force=True, quiet=True
+            )
             for config in (config | {"trace": "phase"}, config)
         )
         ours, untraced = side_by_side(*jobs, repeats=3)

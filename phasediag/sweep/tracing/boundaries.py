@@ -5,11 +5,11 @@ the crossings are joined by chords, which never meet. A cell is quartered if its
 pair up, or its chords fail a check. What is still unpaired in the smallest cells is a junction.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from phasediag.arrays import Floats, Ints
+from phasediag.arrays import Floats, Ints, each_at
 from phasediag.sweep.tracing.cells import Cell
 from phasediag.sweep.tracing.checks import (
     at_odds_with_grid,
@@ -28,7 +28,7 @@ from phasediag.sweep.tracing.limits import (
 )
 from phasediag.sweep.tracing.lines import Lines
 from phasediag.sweep.tracing.mesh import Mesh
-from phasediag.sweep.tracing.plane import Evaluate, Plane
+from phasediag.sweep.tracing.plane import Evaluate, Plane, Scale
 from phasediag.sweep.tracing.slivers import slivers_of
 
 _CLEAR_OF_NOISE = 16  # a cell must be this much larger than the noise near it, to be cut
@@ -60,19 +60,22 @@ def trace_boundaries(
         doubtful |= _examine(plane, mesh.take_pending())
         doubtful = {cell: None for cell in doubtful if cell.doubtful and cell in mesh.cells}
 
-    lines = join_lines(mesh.cells)
-    lengths = [len(line.points) for line in lines]
+    return _stored(output, dict(zip(axes, plane.scales, strict=True)), mesh.cells)
+
+
+def _stored(output: str, scales: dict[str, Scale], cells: Collection[Cell]) -> Lines:
+    lines = join_lines(cells)
+    number = np.repeat(np.arange(len(lines)), [len(line.points) for line in lines])
     points = np.reshape([point for line in lines for point in line.points], (-1, 2))
-    sides = np.array([line.sides for line in lines], dtype=int).reshape(-1, 2)
-    left, right = np.repeat(sides, lengths, axis=0).T
-    return Lines(
-        output,
-        np.repeat(np.arange(len(lines)), lengths),
-        {name: plane.scales[i].value_at(points[:, i]) for i, name in enumerate(axes)},
-        left,
-        right,
-        max(map(_doubt, mesh.cells)),
-    )
+    values = [
+        scale.value_at(scale.snapped(positions))
+        for scale, positions in zip(scales.values(), points.T, strict=True)
+    ]
+    changed = np.diff([number, *values], prepend=np.nan).any(axis=0)  # snapping may repeat a vertex
+    number, *values = each_at(np.flatnonzero(changed), number, *values)
+    left, right = np.array([line.sides for line in lines], dtype=int).reshape(-1, 2)[number].T
+    vertices = dict(zip(scales, values, strict=True))
+    return Lines(output, number, vertices, left, right, max(map(_doubt, cells)))
 
 
 def _examine(plane: Plane, cells: list[Cell]) -> dict[Cell, None]:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import accumulate
-from math import dist
 
 from phasediag.sweep.tracing.limits import MAX_FINE_CUTS
 from phasediag.sweep.tracing.plane import Point
@@ -52,11 +51,6 @@ class Cell:
     def is_ragged(self) -> bool:
         """Whether its rim changes flag far more often than bands of so few flags would make it."""
         return len(self.rim) > _CROSSINGS_A_FLAG * (1 + len({each.after for each in self.rim}))
-
-    def thinnest(self) -> float:
-        """The least distance between neighbours on the rim."""
-        points = [crossing.point for crossing in self.rim]
-        return min(map(dist, points, points[1:]), default=1)
 
     def reopen(self) -> None:
         if not self.queued:

@@ -1,5 +1,6 @@
 """The checks that a cell's chords must pass. Each returns the cells that fail it."""
 
+from itertools import pairwise
 from math import dist
 
 import numpy as np
@@ -72,7 +73,8 @@ def is_blurred(plane: Plane, cell: Cell) -> bool:
 
     Cuts would find noise. Its lines are as one, so any point of them will do for the junction.
     """
-    if cell.size > _BLURRED_CELL or cell.thinnest() > _SPECK * plane.resolution:
+    widths = (dist(a.point, b.point) for a, b in pairwise(cell.rim) if a.track is b.track)
+    if cell.size > _BLURRED_CELL or min(widths, default=1) > _SPECK * plane.resolution:
         return False
     points = _as_complex([crossing.point for crossing in cell.rim])
     reach = max(points - points[0], key=abs)

@@ -1,32 +1,32 @@
 """From the cells' chords to whole lines."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from statistics import fmean
 
 from phasediag.sweep.tracing.cells import Cell
 from phasediag.sweep.tracing.knots import Line, untangled
 from phasediag.sweep.tracing.limits import SMALLEST_CELL
-from phasediag.sweep.tracing.plane import Point
 from phasediag.sweep.tracing.tracks import AHEAD
 
 
 def join_lines(cells: Iterable[Cell]) -> list[Line]:
     """The lines through these cells. Where a cell's crossings do not pair up, they meet."""
     pieces: list[Line] = []
-    hubs: set[Point] = set()
+    joints: list[tuple[Hashable, Hashable]] = []  # crossings, since two may round to one point
     for cell in cells:
         is_corner = cell.turns_sharply and cell.size <= SMALLEST_CELL
         if cell.chords is not None and not is_corner:
             pieces += (Line([start.point, end.point], start.sides) for start, end in cell.chords)
-            continue
-        points = [crossing.point for crossing in cell.rim]
-        x, y = (_snapped(fmean(positions)) for positions in zip(*points, strict=True))
-        hubs.add((x, y))
-        for crossing, point, way in zip(cell.rim, points, cell.ways, strict=True):
-            pieces.append(
-                Line([point, (x, y)] if way == AHEAD else [(x, y), point], crossing.sides)
-            )
-    return _chain(untangled(_chain(pieces, stops=hubs)))
+            joints += cell.chords
+        elif cell.rim:
+            x, y = map(fmean, zip(*(crossing.point for crossing in cell.rim), strict=True))
+            hub = _snapped(x), _snapped(y)
+            for crossing, way in zip(cell.rim, cell.ways, strict=True):
+                points, loose_end = [crossing.point, hub], object()
+                pieces.append(Line(points if way == AHEAD else points[::-1], crossing.sides))
+                joints.append((crossing, loose_end) if way == AHEAD else (loose_end, crossing))
+    lines = untangled(_chain(pieces, joints))
+    return _chain(lines, [line.ends for line in lines])
 
 
 def _snapped(position: float) -> float:
@@ -34,19 +34,18 @@ def _snapped(position: float) -> float:
     return float(round(position)) if min(position, 1 - position) < SMALLEST_CELL else position
 
 
-def _chain(pieces: list[Line], stops: Collection[Point] = ()) -> list[Line]:
-    """Join pieces wherever one arrives, one with the same sides leaves, and nothing else ends."""
-    arriving: dict[Point, list[int]] = {}
-    leaving: dict[Point, list[int]] = {}
-    for i, piece in enumerate(pieces):
-        leaving.setdefault(piece.points[0], []).append(i)
-        arriving.setdefault(piece.points[-1], []).append(i)
+def _chain(pieces: list[Line], joints: Sequence[tuple[Hashable, Hashable]]) -> list[Line]:
+    """Join pieces at each joint where just one arrives, and just one leaves with the same sides."""
+    arriving: dict[Hashable, list[int]] = {}
+    leaving: dict[Hashable, list[int]] = {}
+    for i, (start, end) in enumerate(joints):
+        leaving.setdefault(start, []).append(i)
+        arriving.setdefault(end, []).append(i)
     following = {
         into[0]: out[0]
-        for point, into in arriving.items()
-        if len(into) == len(out := leaving.get(point, [])) == 1
+        for joint, into in arriving.items()
+        if len(into) == len(out := leaving.get(joint, [])) == 1
         and pieces[into[0]].sides == pieces[out[0]].sides
-        and point not in stops
     }
     continued = set(following.values())
     unused = dict(enumerate(pieces))

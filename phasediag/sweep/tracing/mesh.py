@@ -1,6 +1,7 @@
 """The cells that cover the frame, and cutting them."""
 
 from itertools import pairwise, product
+from math import dist
 
 import numpy as np
 
@@ -113,7 +114,8 @@ def _middle(scale: Scale, low: float, high: float, fraction: float) -> float:
 
 def _tighten(cell: Cell, cuts: tuple[Track, Track]) -> None:
     """Make every bracket of a cell much narrower than its thinnest sliver, which one may hide."""
-    tolerance = cell.thinnest() / SLIVER_PARTS
+    points = [crossing.point for crossing in cell.rim]
+    tolerance = min(map(dist, points, points[1:]), default=1) / SLIVER_PARTS
     for track in (*cell.sides, *cuts):
         for crossing in track.between(cell.low[track.axis], cell.high[track.axis]):
             crossing.tolerance = min(crossing.tolerance, tolerance)

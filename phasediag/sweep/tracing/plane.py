@@ -46,6 +46,12 @@ class Scale:
         """The nodes strictly between two positions."""
         return slice(bisect_right(self.nodes, low), bisect_left(self.nodes, high))
 
+    def snapped(self, position: Floats) -> Floats:
+        """Positions, each moved onto a node that it cannot be told from, so that 0 reads as 0."""
+        halfway = (self.positions[1:] + self.positions[:-1]) / 2
+        nearest = self.positions[halfway.searchsorted(position)]
+        return np.where(np.abs(position - nearest) <= VERTEX_ERROR / 2, nearest, position)
+
     def value_at(self, position: Floats) -> Floats:
         """Measured from the node below, so that a node gives exactly its value in the grid."""
         below = self.positions.searchsorted(position, side="right") - 1

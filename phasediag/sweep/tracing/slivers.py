@@ -12,8 +12,8 @@ from phasediag.sweep.tracing.limits import SHARP_TURN
 from phasediag.sweep.tracing.plane import Point
 from phasediag.sweep.tracing.tracks import Crossing, Track
 
-_KNOTS = 4  # a cubic
-_SPACING = 0.4  # of the cell's size: closer knots would magnify their errors
+_TRAIL_POINTS = 4  # a cubic
+_SPACING = 0.4  # of the cell's size: closer points would magnify their errors
 _LONGEST_WALK = 40
 _NEWTON_STEPS = 4
 _THIN = 0.25  # of the cell's size: the cuts' own samples find what is wider
@@ -23,27 +23,29 @@ class Course:
     """The polynomial through points of a line, as a function of the coordinate `axis`."""
 
     def __init__(self, points: list[Point], axis: int) -> None:
-        self.knots = [point[axis] for point in points]
+        self.positions = [point[axis] for point in points]
         terms = [point[1 - axis] for point in points]
         for order in range(1, len(terms)):  # Newton's divided differences
             for i in reversed(range(order, len(terms))):
-                terms[i] = (terms[i] - terms[i - 1]) / (self.knots[i] - self.knots[i - order])
-        self._steps = list(zip(self.knots, terms, strict=True))[::-1]
+                terms[i] = (terms[i] - terms[i - 1]) / (
+                    self.positions[i] - self.positions[i - order]
+                )
+        self._steps = list(zip(self.positions, terms, strict=True))[::-1]
 
     def at(self, position: float) -> tuple[float, float]:
         """Its value and its slope."""
         value = slope = 0.0
-        for knot, term in self._steps:
-            slope = slope * (position - knot) + value
-            value = value * (position - knot) + term
+        for known, term in self._steps:
+            slope = slope * (position - known) + value
+            value = value * (position - known) + term
         return value, slope
 
     def reaches(self, level: float) -> float:
         """The position at which it has this value, or NaN."""
-        position = self.knots[0]
+        position = self.positions[0]
         for _ in range(_NEWTON_STEPS):
             value, slope = self.at(position)
-            if not slope or abs(position - self.knots[0]) > 1:
+            if not slope or abs(position - self.positions[0]) > 1:
                 return nan
             position -= (value - level) / slope
         return position
@@ -78,14 +80,10 @@ def slivers_of(cell: Cell) -> list[Sliver]:
         axis = 1 - rim[i].track.axis
         if len(longer := max(one, other, key=len)) > 1:
             axis = int(abs(longer[1][1] - longer[0][1]) > abs(longer[1][0] - longer[0][0]))
-        sliver = Sliver(
-            axis, Course(_monotone(one, axis), axis), Course(_monotone(other, axis), axis)
-        )
-        ends = (one[0][axis], other[0][axis])
-        if all(
-            abs(sliver.first.at(end)[0] - sliver.second.at(end)[0]) < _THIN * size for end in ends
-        ):
-            found.append(sliver)
+        first, second = (Course(_monotone(trail, axis), axis) for trail in (one, other))
+        starts = one[0][axis], other[0][axis]
+        if max(abs(first.at(start)[0] - second.at(start)[0]) for start in starts) < _THIN * size:
+            found.append(Sliver(axis, first, second))
     return found
 
 
@@ -100,13 +98,13 @@ def _trail(cell: Cell, crossing: Crossing, inward: int) -> list[Point]:
         if dist(walked[-1], trail[-1]) >= spacing:
             trail.append(walked[-1])
         following = crossing.links[1 - inward]
-        if len(trail) == _KNOTS or not following:
+        if len(trail) == _TRAIL_POINTS or not following:
             break
         if len(walked) > 1 and is_sharp(walked[-2], walked[-1], following.point):
             break
         crossing = following
         walked.append(crossing.point)
-    if len(trail) < _KNOTS and dist(walked[-1], trail[-1]) > dist(trail[0], trail[-1]) / 4:
+    if len(trail) < _TRAIL_POINTS and dist(walked[-1], trail[-1]) > dist(trail[0], trail[-1]) / 4:
         trail.append(walked[-1])
     return trail
 

@@ -14,6 +14,7 @@ from tests.sweep.tracing.measuring import (
     UNIT,
     VERTEX_TARGET,
     distance,
+    mixture_phase,
     trace,
     two_cluster_phase,
     two_cluster_truth,
@@ -57,7 +58,7 @@ TEE = {
 @pytest.mark.parametrize(
     ("phase", "rho", "sigma", "counts"),
     [
-        (two_cluster_phase, 2, 1.2, (41, 41)),
+        (mixture_phase, 2, 1.2, (41, 41)),
         (two_cluster_phase, 2, 1.2, (1001, 1201)),
         (two_cluster_phase, 2, 1, (41, 41)),  # the line σ = 1 is the frame
         (two_cluster_phase, 2, 2, (41, 41)),  # it is a grid line, with the unlearnable point
@@ -169,6 +170,20 @@ def test_a_phase_on_a_grid_line_is_followed_to_its_end(count):
     traced = trace(lambda x, y: (y == level) & (x < CORNER.real), axis, axis)
     assert_matches(traced, {(0, 1): segment(1j * level, CORNER.real + 1j * level)})
     assert traced.lines.vertices["x"].max() == pytest.approx(CORNER.real, abs=VERTEX_TARGET)
+
+
+@pytest.mark.parametrize("end", [0.2137, 0.4])
+@pytest.mark.parametrize("count", [11, 21, 41, 201])
+def test_a_phase_on_a_line_between_two_others_has_one_junction(count, end):
+    axis = np.linspace(-1, 1, count).round(12)
+    traced = trace(lambda x, y: np.where(x > end, 3, 1 + np.sign(y)), axis, axis)
+    assert_junctions(traced, [(traced.scaled(end, 0), (0, 1, 2, 3))])
+    assert len(traced.curves()) == 4
+
+
+def test_a_boundary_on_a_grid_line_has_its_value_exactly():
+    traced = trace(lambda x, y: y >= 0, UNIT, np.linspace(-1, 1, 21))
+    assert traced.lines.vertices["y"].tolist() == [0] * UNIT.size
 
 
 def test_ties_at_single_nodes_are_no_regions():
