@@ -24,7 +24,7 @@ _LISTS = ("weights", "means", "sigmas")
 _BOUNDS = {"low": -np.inf, "high": np.inf}
 _PDF_KEYS = ("pdf", *_BOUNDS, "standardize")
 _MEMORY = 100e6  # bytes for a batch, whose size suits its members
-_CHECKED_TOGETHER = 1024
+_CHECKED_TOGETHER = 256
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,8 @@ class Averages:
         """E_p[(γ′ − 1)²] and E_p[V]."""
         floor = np.full((1, c.size), 1e-6)
         _, stability = self._expect(c, odds, side, floor, lambda d, u, rate, v: [rate * rate])
-        _, energy = self._expect(c, odds, side, floor, lambda d, u, rate, v: [v])
+        mass, energy = self._expect(c, odds, side, floor, lambda d, u, rate, v: [v])
+        energy[mass > 1 + _NO_MINIMUM] = np.nan  # Eq. 13 folds where V″ does not show it
         jumps = (c > self.proximal.convex_below) | np.isnan(stability)
         return np.array([np.where(jumps, np.inf, stability), energy])
 

@@ -20,8 +20,11 @@ from phasediag.theory.priors.named import PriorLike, Spherical, as_prior
 Formula = Callable[[Floats], ArrayLike]
 
 _STEP = 2e-3  # of the differences that give a derivative
-_SHRINK, _SHRINKS = 16, 4  # of that step, where the function turns too sharply for it
+_SHRINK, _SHRINKS = 16, 2  # of that step, where the function turns too sharply for it
 _AGREED = 1e-7  # between differences of fourth and of sixth order
+_CELLS = np.arange(-8.007, 8, 0.02)  # of γ, in which to look for corners
+_HALVINGS, _LEAP = 8, 0.2  # a corner keeps this share of its cell's rise in V′ through so many
+_LEAST_LEAP = 1e-3
 _STALLED = 1e-4  # dγ/ds at the rim of a bounded law, where V has a wall
 
 
@@ -60,6 +63,10 @@ class Potential(ABC):
             s = np.union1d(nodes, (nodes[1:] + nodes[:-1])[coarse] / 2)
         return nodes, Trace(*table[:, usable])
 
+    def has_corner(self) -> bool:
+        """Whether V′ leaps upward. Patterns then gather at one γ, which no integral here holds."""
+        return False
+
     def __call__(self, gamma: ArrayLike) -> Floats:
         return self.derivatives(as_floats("gamma", gamma))[0]
 
@@ -80,6 +87,16 @@ class CustomPotential(Potential):
     def trace(self, s: Floats) -> Trace:
         value, slope, bend = self.derivatives(s)
         return Trace(s, value, slope, np.ones_like(s), bend)
+
+    @np.errstate(all="ignore")
+    def has_corner(self) -> bool:
+        ends = np.array([_CELLS[:-1], _CELLS[1:]])
+        at_first = np.diff(self.trace(ends).slope, axis=0)[0]
+        for _ in range(_HALVINGS):  # toward the steeper half of each cell
+            three = np.array([ends[0], ends.mean(axis=0), ends[1]])
+            left, right = np.diff(self.trace(three).slope, axis=0)
+            ends = np.where(left > right, three[:2], three[1:])
+        return bool((np.maximum(left, right) > _LEAP * np.abs(at_first) + _LEAST_LEAP).any())
 
 
 def _differentiated(function: Formula) -> Formula:

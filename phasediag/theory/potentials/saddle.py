@@ -44,9 +44,10 @@ def solve_potential(
     """The typical minimum of Σ V(J·ξ) for a single law, at each α."""
     law, alphas = folded(law, prior), as_alpha(alpha)
     require("alpha", alphas, alphas > 0, "above 0")
-    if not alphas.size:
-        return PotentialSolution(alphas, alphas, alphas, alphas)
-    averages = Averages(law, as_potential(potential))
+    potential = as_potential(potential)
+    if not alphas.size or potential.has_corner():
+        return PotentialSolution(*np.full((4, *alphas.shape), np.nan))
+    averages = Averages(law, potential)
     which, odds, side, lost = _minima(averages, alphas.ravel())
     c = averages.solve_c(alphas.ravel()[which], odds, side)
     lost[which[np.isnan(c)]] = True

@@ -3,9 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.special import ndtr
 
 from phasediag import (
     CustomPotential,
+    InputError,
     Mixture,
     OptimalPotential,
     Perceptron,
@@ -17,6 +19,8 @@ from phasediag import (
     solve_potential,
     stability_margin,
 )
+from phasediag.theory.laws.labels.door import Door
+from phasediag.theory.laws.labels.probability import Probability
 from phasediag.theory.potentials.saddle import stable_branch
 from tests.reference import table
 from tests.theory.strategies import mixtures
@@ -112,3 +116,50 @@ def test_the_minimisers_table_matches_the_exact_potential(law):
 
 def test_a_kink_is_reported_as_not_converged():
     assert not solve_potential(LAW, CustomPotential(np.abs, np.sign, np.zeros_like), 3).converged
+
+
+@pytest.mark.parametrize(
+    "potential",
+    [
+        lambda g: np.maximum(1 - g, 0),
+        CustomPotential(lambda g: -np.abs(g), lambda g: -np.sign(g), np.zeros_like),
+    ],
+    ids=["a corner", "a ridge that V″ hides"],
+)
+def test_a_slope_that_leaps_gives_no_wrong_result(potential):
+    assert not solve_potential(LAW, potential, 3).converged
+
+
+def test_numerical_derivatives_follow_a_bend_that_jumps():
+    def value(g):
+        return np.maximum(1 - g, 0) ** 2
+
+    exact = CustomPotential(value, lambda g: -2 * np.maximum(1 - g, 0), lambda g: 2.0 * (g < 1))
+    found, expected = (solve_potential(Perceptron(), each, 3) for each in (value, exact))
+    assert found.converged
+    assert_allclose([*vars(found).values()], [*vars(expected).values()], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("law", "prior", "message"),
+    [
+        (Door(1), None, "has no potential"),
+        (Probability(lambda x: np.exp(-x * x)), None, "has no potential"),
+        (LAW, "binary", "on the sphere"),
+    ],
+)
+def test_a_model_with_no_potential_is_refused(law, prior, message):
+    for use in (
+        lambda: OptimalPotential(law, 0.9, prior=prior),
+        lambda: quadratic_potential(law, prior=prior),
+        lambda: hebb_potential(law, prior=prior),
+        lambda: solve_potential(law, np.square, 2, prior=prior),
+    ):
+        with pytest.raises(InputError, match=message):
+            use()
+
+
+def test_a_probability_that_folds_has_the_potential_of_its_perceptron():
+    laws = Probability(lambda x: ndtr(2 * x)), Perceptron(noise=0.5)
+    found, expected = (solve_potential(law, OptimalPotential(law, 0.8), 2) for law in laws)
+    assert_allclose([*vars(found).values()], [*vars(expected).values()], rtol=1e-7)
