@@ -1,25 +1,46 @@
 """`phasediag curve`."""
 
+from collections.abc import Mapping, Sequence
 from math import isfinite
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from phasediag.cli.output import echo_json
-from phasediag.errors import InputError, PhasediagError, write_file
+from phasediag.errors import InputError, PhasediagError, unknown, write_file
 
 if TYPE_CHECKING:
-    from phasediag.theory.laws.law import Law
+    from phasediag.studies.shared.models import Models
+    from phasediag.theory.model import Model
+
+_LETTERS = {"rho": "ρ", "sigma": "σ"}
 
 
 @click.command()
+@click.option(
+    "--law",
+    metavar="LAW",
+    help="two-cluster (the default), perceptron, door, linear, relu, phase-retrieval, "
+    "or a mapping as in a config.",
+)
+@click.option(
+    "--prior",
+    metavar="PRIOR",
+    help="spherical (the default), binary, sparse, sparse-binary, or a mapping as in a config.",
+)
+@click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="A parameter of the law or the prior. Repeat it for each.",
+)
 @click.option("--rho", type=float, help="Two clusters at ±RHO …")
 @click.option("--sigma", type=float, help="… each of this width.")
 @click.option("--weights", metavar="LIST", help="A Gaussian mixture's weights, joined by commas.")
 @click.option("--means", metavar="LIST", help="Its means.")
 @click.option("--sigmas", metavar="LIST", help="Its widths.")
-@click.option("--law", "name", metavar="NAME", help="two-cluster (the default) or perceptron.")
 @click.option("--json", "as_json", is_flag=True, help="Print the thresholds as JSON.")
 @click.option(
     "-o",
@@ -28,87 +49,135 @@ if TYPE_CHECKING:
     metavar="FILE",
     help="Write the learning curves to a .png, .pdf, .svg or .csv.",
 )
+@click.option("--branches", is_flag=True, help="Make the .csv every line of the figure instead.")
 @click.option("--alpha-max", type=float, help="Where those curves end.  [default: past the jumps]")
 def curve(
+    law: str | None,
+    prior: str | None,
+    settings: tuple[str, ...],
     rho: float | None,
     sigma: float | None,
-    weights: str | None,
-    means: str | None,
-    sigmas: str | None,
-    name: str | None,
     as_json: bool,
     output: Path | None,
+    branches: bool,
     alpha_max: float | None,
+    **lists: str | None,
 ) -> None:
-    """Print the phase and thresholds of one law, and what they mean.
+    """Print the phase and thresholds of one model, and what they mean.
 
     \b
     Example:
       phasediag curve --rho 1.1 --sigma 0.5 -o curve.png
       phasediag curve --weights 0.1,0.9 --means=-2.7,0.3 --sigmas 0.6,0.6
-      phasediag curve --law perceptron --json
+      phasediag curve --law door --prior binary --set width=0.67 --json
+      phasediag curve --law '{pdf: "exp(-abs(x)**beta)"}' --set beta=1
     """
     from phasediag.cli.explain import explain
     from phasediag.studies.phases import OUTPUTS
+    from phasediag.theory.finder.routes import recovery
     from phasediag.theory.thresholds import Phase, thresholds
     from phasediag.theory.whole_curve import jumps
 
+    suffix = output.suffix.lower() if output else None
     if alpha_max is not None and not (isfinite(alpha_max) and alpha_max > 0):
         raise InputError(f"--alpha-max is {alpha_max}. Give a finite number above 0.")
-    if output and output.suffix.lower() not in (".png", ".pdf", ".svg", ".csv"):
+    if suffix not in (None, ".png", ".pdf", ".svg", ".csv"):
         raise InputError(f"{output}: end the name in .png, .pdf, .svg or .csv.")
-    numbers = {"rho": rho, "sigma": sigma}
-    law, title = _read_law(name, numbers, {"weights": weights, "means": means, "sigmas": sigmas})
-    found = thresholds(law)
+    if branches and suffix != ".csv":
+        raise InputError("--branches says what a table holds. Add -o FILE.csv.")
+    models = _read_models(law, prior, lists)
+    point = _read_point(models, settings, {"rho": rho, "sigma": sigma})
+    model, title = _model_at(models, point), _title(models, point)
+    found = thresholds(model.law, model.prior)
     if not found.converged:
-        raise PhasediagError("the solver did not converge for this law.")
+        raise PhasediagError("the solver did not converge for this model.")
     if output:
-        _write(law, alpha_max, title, output)
+        _write(model, alpha_max, title, output, branches)
         click.echo(f"Wrote {output}.", err=True)
     values = {each.name: getattr(found, each.name).item() for each in OUTPUTS}
     values["phase"] = Phase(values["phase"]).name
     if as_json:
         echo_json(values)
     else:
-        click.echo(explain(title, values, jumps(law)))
+        exact_from = recovery(model.flat()).exact_from.item()
+        click.echo(explain(title, values, jumps(model.law, model.prior), exact_from))
 
 
-def _read_law(
-    name: str | None, numbers: dict[str, float | None], lists: dict[str, str | None]
-) -> tuple["Law", str]:
-    """The law that the options give, and a title for it."""
-    import numpy as np
-
-    from phasediag.studies.shared.laws import law_family
+def _read_models(law: str | None, prior: str | None, lists: Mapping[str, str | None]) -> "Models":
+    from phasediag.studies.shared.models import Models
 
     mixture = {key: text.strip("[] ").split(",") for key, text in lists.items() if text is not None}
-    if mixture and name:
+    if mixture and law:
         raise InputError("--law and a mixture's lists both give a law. Give only one.")
-    family = law_family(mixture or name)
-    given = {key: value for key, value in numbers.items() if value is not None}
-    needed = [parameter.name for parameter in family.parameters]
-    for key in needed:
-        if key not in (*numbers, "noise", "flip"):
-            raise InputError(f"'{key}' is not a number. Write the lists as in --weights 0.1,0.9.")
-        if key not in given and key in numbers:
-            raise InputError(f"--{key} is missing. Give a law as in --rho 1.1 --sigma 0.5.")
-    for key in given.keys() - needed:
-        raise InputError(f"this law has no --{key}. Leave it out.")
-    words = [f"{key} {', '.join(map(str.strip, entries))}" for key, entries in mixture.items()]
-    symbols = [f"{'ρ' if key == 'rho' else 'σ'} = {value:.12g}" for key, value in given.items()]
-    title = "; ".join([*words, *filter(None, [", ".join(symbols)])]) or str(name).lower()
-    return family.make(
-        {key: np.array(value) for key, value in ({"noise": 0, "flip": 0} | given).items()}
-    ), title
+    return Models.of({"law": mixture or _as_in_config(law), "prior": _as_in_config(prior)})
 
 
-def _write(law: "Law", alpha_max: float | None, title: str, path: Path) -> None:
+def _as_in_config(text: str | None) -> Any:
+    if not text or ":" not in text:
+        return text
+    from phasediag.sweep.config.yaml_text import parse
+
+    return parse(text.encode(errors="replace"))
+
+
+def _read_point(
+    models: "Models", settings: Sequence[str], own_options: Mapping[str, float | None]
+) -> dict[str, float]:
+    """The value of each of the model's parameters."""
+    from phasediag.sweep.config.names import canonical
+    from phasediag.sweep.config.values import number, within
+
+    parameters = {parameter.name: parameter for parameter in models.parameters}
+    given = {name: value for name, value in own_options.items() if value is not None}
+    for name in given.keys() - parameters:
+        raise InputError(f"this model has no --{name}. Leave it out.")
+    for setting in settings:
+        with within(f"--set {setting}"):
+            name, equals, text = setting.partition("=")
+            if not equals:
+                raise InputError("write NAME=VALUE, such as width=0.67.")
+            if not parameters:
+                raise InputError("this model has no parameters. Leave it out.")
+            if (name := canonical(name)) not in parameters:
+                raise unknown("parameter", name, parameters)
+            if name in given:
+                raise InputError(f"{name} is given twice. Keep one.")
+            given[name] = number(parameters[name], text)
+    for name, parameter in parameters.items():
+        if name not in given and parameter.default is None:
+            if name in own_options:
+                raise InputError(f"--{name} is missing. Give a law as in --rho 1.1 --sigma 0.5.")
+            raise InputError(f"'{name}' has no value. Give it as in --set {name}=0.5.")
+    return {name: given.get(name, p.default or 0) for name, p in parameters.items()}
+
+
+def _model_at(models: "Models", point: Mapping[str, float]) -> "Model":
+    import numpy as np
+
+    block = {name: np.array([value], float) for name, value in point.items()}
+    models.check(block)
+    return models.at(block).single()
+
+
+def _title(models: "Models", point: Mapping[str, float]) -> str:
+    from phasediag.studies.shared.looks import model_name
+
+    unusual = (p.name for p in models.parameters if point[p.name] != p.default)
+    values = [f"{_LETTERS.get(name, name)} = {point[name]:.12g}" for name in unusual]
+    law = models.law.spelling
+    if isinstance(law, Mapping) and "weights" in law:
+        lists = (f"{key} {', '.join(map(str, entries))}" for key, entries in law.items())
+        return "; ".join([model_name(models.options), *lists, *values])
+    return ", ".join([model_name(models.options), *values])
+
+
+def _write(model: "Model", alpha_max: float | None, title: str, path: Path, branches: bool) -> None:
     if path.suffix.lower() == ".csv":
-        from phasediag.studies.curves import curve_table
+        from phasediag.studies.curves import branch_table, curve_table
 
-        write_file(path, curve_table(law, alpha_max).encode())
+        write_file(path, (branch_table if branches else curve_table)(model, alpha_max).encode())
     else:
         from phasediag.figures.learning_curve import plot_curve
         from phasediag.plot.style import save_figure
 
-        save_figure(plot_curve(law, alpha_max, title), path)
+        save_figure(plot_curve(model.law, alpha_max, title, model.prior), path)

@@ -1,26 +1,99 @@
-"""The learning curve of one law."""
+"""The learning curve of one model with all its branches, as in Figs. 1–3."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from phasediag.plot.captions import add_captions
 from phasediag.plot.labels import typeset
-from phasediag.plot.learning_curve import Line, draw_learning_curve
-from phasediag.theory.curves import pca_overlap
+from phasediag.plot.style import BLUE, GREEN, VERMILION, styled_figure
 from phasediag.theory.laws.law import Law
+from phasediag.theory.priors.named import PriorLike
 from phasediag.theory.thresholds import thresholds
 from phasediag.theory.whole_curve import stretches, telling_alpha
 
 _MARKED = {"alpha_c": "α_c", "alpha_1": "α_1", "alpha_g": "α_G", "alpha_2": "α_2"}
+_STYLES: dict[str, Any] = {
+    "stable": {"color": BLUE, "linewidth": 1.9, "label": "stable (Bayesian)"},
+    "metastable": {
+        "color": VERMILION,
+        "linestyle": (0, (5, 1, 1, 1)),
+        "linewidth": 1.6,
+        "label": "metastable",
+    },
+    "unstable": {"color": "black", "linestyle": ":", "linewidth": 1.1, "label": "unstable"},
+    "pca": {
+        "color": GREEN,
+        "linestyle": "--",
+        "linewidth": 1.1,
+        "zorder": 1.5,
+        "label": "variance learning (PCA)",
+    },
+}
+_LINEAR_RANGE = 30  # of α past the first threshold: a wider one gets a logarithmic axis
+_NAME_WIDTH = 0.2  # of the axes, for a threshold's name and value
 
 
-def plot_curve(law: Law, alpha_max: float | None = None, title: str = "") -> Figure:
-    """The stable, metastable and unstable branches of Eq. 17, with PCA and the thresholds."""
-    law = law.single()
-    found = thresholds(law)
-    alpha_max = alpha_max or telling_alpha(law)
-    lines: list[Line] = list(stretches(law, alpha_max))
-    if law.excess and (onset := float(law.excess**-2)) < alpha_max:
-        alpha = onset + (alpha_max - onset) * np.linspace(0, 1, 200) ** 2
-        lines.append(("pca", alpha, pca_overlap(law.excess, alpha)))
-    marks = {symbol: float(getattr(found, name)) for name, symbol in _MARKED.items()}
-    return draw_learning_curve(lines, marks, alpha_max, typeset(title))
+def plot_curve(
+    law: Law, alpha_max: float | None = None, title: str = "", prior: PriorLike = None
+) -> Figure:
+    """The stable, metastable and unstable branches of one model, with PCA and the thresholds."""
+    end = alpha_max or telling_alpha(law, prior)
+    lines, found = stretches(law, end, prior), thresholds(law, prior)
+    marks = {symbol: getattr(found, name).item() for name, symbol in _MARKED.items()}
+    marks = {symbol: alpha for symbol, alpha in marks.items() if 0 < alpha < end}
+    first = min(marks.values(), default=end)
+    with styled_figure(5.2, 3.5) as figure:
+        axes = figure.add_subplot()
+        drawn = {kind: axes.plot(alpha, r, **_STYLES[kind])[0] for kind, alpha, r in lines}
+        if not alpha_max and end > _LINEAR_RANGE * first:
+            axes.set(xscale="log", xlim=(first / 3, end))
+        else:
+            axes.set_xlim(0, end)
+        axes.set(
+            ylim=(-0.02, 1.02), xlabel=typeset("patterns per dimension α"), ylabel="overlap $R$"
+        )
+        _mark(axes, marks)
+        add_captions(figure, [drawn[kind] for kind in _STYLES if kind in drawn], title)
+    return figure
+
+
+def _mark(axes: Axes, marks: Mapping[str, float]) -> None:
+    """A rule at each threshold, with its value above. Those that are equal share one."""
+    alphas = sorted(set(marks.values()))
+    across = (axes.transData - axes.transAxes).transform([(alpha, 0) for alpha in [*alphas, 1]])
+    for alpha, rule, place in zip(
+        alphas, across[:, 0], _spread(across[:-1, 0].tolist()), strict=False
+    ):
+        names = " = ".join(name for name, value in marks.items() if value == alpha)
+        axes.axvline(alpha, color="0.7", linewidth=0.6, zorder=1)
+        axes.annotate(
+            typeset(f"{names} = {alpha:#.3g}".rstrip(".")),
+            (rule, 1),
+            (place, 1.07),
+            xycoords="axes fraction",
+            ha="center",
+            size=9.5,
+            arrowprops={
+                "arrowstyle": "-",
+                "color": "0.7",
+                "linewidth": 0.6,
+                "shrinkA": 0,
+                "shrinkB": 0,
+                "relpos": (0.5, 0),
+            },
+        )
+
+
+def _spread(places: list[float]) -> list[float]:
+    """Places across the axes, in order, pushed apart until names there do not collide."""
+    width = max(_NAME_WIDTH, 0.8 / max(len(places), 3))  # fewer names may be longer ones
+    for _ in range(50):
+        places = np.clip(places, 0.07, 0.93).tolist()
+        for i in range(1, len(places)):
+            push = max(width - (places[i] - places[i - 1]), 0) / 2
+            places[i - 1], places[i] = places[i - 1] - push, places[i] + push
+    return places

@@ -1,5 +1,7 @@
 """`study: curves`: the learning curves against α."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from phasediag.arrays import Array
@@ -9,8 +11,8 @@ from phasediag.studies.shared.models import Models
 from phasediag.studies.shared.outputs import as_outputs
 from phasediag.sweep.study import Block, Number, Options, Output, Study
 from phasediag.theory.curves import curves_of, learning_curves
-from phasediag.theory.laws.law import Law
-from phasediag.theory.whole_curve import telling_alpha
+from phasediag.theory.model import Model
+from phasediag.theory.whole_curve import stretches, telling_alpha
 
 TEMPLATE = """\
 # The overlap R with the hidden axis against alpha = P/N: optimal, Bayesian, uninformed and PCA.
@@ -47,13 +49,27 @@ def build(options: Options) -> Study:
     )
 
 
-def curve_table(law: Law, alpha_max: float | None = None) -> str:
-    """The four curves of one law as CSV, at 501 round values of α."""
-    steps = np.linspace(0, alpha_max or telling_alpha(law), 501)
+def curve_table(model: Model, alpha_max: float | None = None) -> str:
+    """The outputs of one model as CSV, at 501 round values of α."""
+    steps = np.linspace(0, alpha_max or telling_alpha(model.law, model.prior), 501)
     alpha = np.array([float(f"{value:.12g}") for value in steps])
-    found = learning_curves(law, alpha)
+    found = learning_curves(model.law, alpha, model.prior)
     if not found.converged.all():
-        raise PhasediagError("the solver did not converge for this law.")
+        raise PhasediagError("the solver did not converge for this model.")
     columns = {"alpha": alpha} | as_outputs(found, OUTPUTS, found.converged)
-    rows = [columns, *np.column_stack(list(columns.values())).tolist()]
+    return _csv([columns, *np.column_stack(list(columns.values())).tolist()])
+
+
+def branch_table(model: Model, alpha_max: float | None = None) -> str:
+    """The lines of one model's figure as CSV, each point by point."""
+    lines = stretches(model.law, alpha_max or telling_alpha(model.law, model.prior), model.prior)
+    rows = [
+        (number, kind, *point)
+        for number, (kind, *columns) in enumerate(lines)
+        for point in np.column_stack(columns).tolist()
+    ]
+    return _csv([("line", "kind", "alpha", "overlap"), *rows])
+
+
+def _csv(rows: Iterable[Iterable[object]]) -> str:
     return "".join(",".join(map(str, row)) + "\n" for row in rows)

@@ -10,15 +10,14 @@ from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.studies.curves import ALPHA
 from phasediag.studies.shared import looks
-from phasediag.studies.shared.laws import PRIORS
 from phasediag.studies.shared.models import Models
 from phasediag.studies.shared.outputs import as_outputs
 from phasediag.sweep.study import Block, Choice, Number, Options, Output, Study
 from phasediag.theory.laws.law import Law
-from phasediag.theory.laws.unlabelled import UnlabelledLaw
 from phasediag.theory.potentials.potential import (
     OptimalPotential,
     Potential,
+    folded,
     hebb_potential,
     quadratic_potential,
 )
@@ -56,13 +55,12 @@ OUTPUTS = (
 
 def build(options: Options) -> Study:
     models = Models.of(options)
-    if models.prior is not PRIORS["spherical"]:
-        raise InputError("prior: a potential is minimised on the sphere. Use `prior: spherical`.")
 
     def check(block: Block) -> None:
         models.check(block)
-        if not isinstance(models.law.make(block), UnlabelledLaw):
-            raise InputError("law: a potential needs a law without labels, or the perceptron.")
+        laws = models.at(models.distinct(block)[0])
+        for each in range(laws.size):
+            folded(laws.law.take(np.array([each])), laws.prior)
         if ((block["potential"] == "optimal") & np.isnan(block["design_r"])).any():
             raise InputError("the optimal potential needs `design_r`. Add it to `fixed` or `grid`.")
 

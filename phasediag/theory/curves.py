@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phasediag.arrays import Bools, Floats, Ints
-from phasediag.theory.along import alpha_at as alpha_at
 from phasediag.theory.checks import as_alpha, broadcast
 from phasediag.theory.finder.branches import Branches, invert
-from phasediag.theory.finder.routes import CurveName, find_routes, recovery
+from phasediag.theory.finder.routes import CurveName, find_routes
 from phasediag.theory.laws.law import Law, last_information, to_overlap
 from phasediag.theory.model import ALMOST_ZERO, Model, model_of
 from phasediag.theory.priors.named import PriorLike
@@ -117,8 +116,3 @@ def pca_overlap(excess: Floats, alpha: Floats) -> Floats:
 def hebb_overlap(mean: Floats, alpha: Floats) -> Floats:
     """Superseded by `Law.hebb_overlap`."""
     return to_overlap(alpha * mean * mean)
-
-
-def hard_ranges(laws: Law) -> tuple[Floats, Floats]:
-    """Superseded by `recovery`."""
-    return recovery(model_of(laws))[:2]

@@ -31,7 +31,9 @@ class Jump:
 
 class Stretch(NamedTuple):
     kind: str
-    """`stable` if Bayesian learning takes it, `unstable` if α(r) falls, else `metastable`."""
+    """`stable` if Bayesian learning takes it, `unstable` if α(r) falls, `metastable` if neither,
+    and `pca` for the curve of variance learning.
+    """
     alpha: Floats
     overlap: Floats
 
@@ -71,12 +73,12 @@ def _jumps(model: Model, routes: Routes, curve: CurveName) -> list[tuple[float, 
 
 
 def stretches(law: Law, alpha_max: float, prior: PriorLike = None) -> list[Stretch]:
-    """The stretches in order of R, the level ones at its least and at R = 1 included."""
+    """The stretches in order of R, the level ones at its least and at R = 1 included; then PCA."""
     model, routes = _solved(model_of(law, prior))
     (alpha_c,), (perfect,) = model.alpha_c.tolist(), model.alpha_perfect.tolist()
     least = float(np.abs(model.prior.mean))
     if model.law.is_normal[0]:
-        return [_level("stable", 0, alpha_max, least)]
+        return _levels(least, alpha_max, ("stable", 0, np.inf))
     whole = Branches(*np.array([0, alpha_c, np.inf, perfect]).reshape(4, 1, 1))
     branches = routes.branches if routes.where.size else whole
     rising = np.column_stack([branches.snr_low, branches.snr_high])
@@ -84,7 +86,7 @@ def stretches(law: Law, alpha_max: float, prior: PriorLike = None) -> list[Stret
     skipped = bayes[:, 1:]
 
     leaves = bayes[:, 0].min(initial=alpha_c)
-    found = [_level("stable", 0, leaves, least), _level("metastable", leaves, alpha_c, least)]
+    found = _levels(least, alpha_max, ("stable", 0, leaves), ("metastable", leaves, alpha_c))
     top = invert(model, branches.pick(-1), np.array([1.05 * alpha_max]))
     for low, high in pairwise(np.unique([*rising.ravel()[:-1], *skipped.ravel(), *top])):
         kind = "metastable" if _covers(skipped, low, high) else "stable"
@@ -93,12 +95,11 @@ def stretches(law: Law, alpha_max: float, prior: PriorLike = None) -> list[Stret
             alpha, overlap = np.append(alpha, perfect), np.append(overlap, 1)
         found.append(Stretch(kind if _covers(rising, low, high) else "unstable", alpha, overlap))
     wins = bayes[:, 0].max(initial=perfect)
-    found += [_level("metastable", perfect, wins, 1), _level("stable", wins, np.inf, 1)]
-    levels_cut = (
-        each._replace(alpha=np.minimum(each.alpha, alpha_max)) if each.alpha.size == 2 else each
-        for each in found
-    )
-    return [each for each in levels_cut if np.ptp(each.alpha) or np.ptp(each.overlap)]
+    found += _levels(1, alpha_max, ("metastable", perfect, wins), ("stable", wins, np.inf))
+    if (square := model.law.excess_square[0]) * alpha_max > 1:
+        alpha = (alpha_max * square) ** np.linspace(0, 1, _POINTS) ** 2 / square
+        found.append(Stretch("pca", alpha, model.law.pca_overlap(alpha)))
+    return found
 
 
 def _sampled(model: Model, low: float, high: float) -> tuple[Floats, Floats]:
@@ -114,8 +115,13 @@ def _sampled(model: Model, low: float, high: float) -> tuple[Floats, Floats]:
     return models.state(snr).alpha, models.overlap(snr)
 
 
-def _level(kind: str, start: float, stop: float, overlap: float) -> Stretch:
-    return Stretch(kind, np.array([start, stop]), np.full(2, float(overlap)))
+def _levels(overlap: float, alpha_max: float, *spans: tuple[str, float, float]) -> list[Stretch]:
+    """Level stretches, each given by its kind and its ends, as far as they are in sight."""
+    return [
+        Stretch(kind, np.array([start, min(stop, alpha_max)]), np.full(2, float(overlap)))
+        for kind, start, stop in spans
+        if start < min(stop, alpha_max)
+    ]
 
 
 def _covers(spans: Floats, low: float, high: float) -> bool:

@@ -65,7 +65,7 @@ def test_curve_writes_a_table(command):
         ("--weights 1,2 --means 0 --sigmas 1,1", "2, 1 and 2 entries"),
         ("--weights 1 --means 0", "'sigmas' is missing"),
         ("--weights=-1 --means 0 --sigmas 1", "weight 1 is -1"),
-        ("--weights x --means 0 --sigmas 1", "'x' is not a number"),
+        ("--weights x --means 0 --sigmas 1", "'x' has no value"),
         ("--rho 1 --sigma 1 -o c.txt", ".svg or .csv"),
         ("--rho 1 --sigma 1 -o missing/c.png", "no folder"),
     ],

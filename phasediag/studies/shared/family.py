@@ -36,8 +36,9 @@ class Family(Generic[Member]):
         except BadValue as error:
             values = ((p.name, np.ravel(block[p.name])[error.index]) for p in self.parameters)
             point = ", ".join(f"{name} = {value:g}" for name, value in values)
-            place = f"at {point}, " if point else ""
-            raise InputError(f"{place}{error} Change it{' or the grid' * bool(point)}.") from None
+            is_own = any(str(error).startswith(f"{p.name} is") for p in self.parameters)
+            place = f"at {point}, " if point and not is_own else ""
+            raise InputError(f"{place}{error} Change it.") from None
 
 
 def point_count(block: Block) -> int:

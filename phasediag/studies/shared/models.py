@@ -16,6 +16,8 @@ from phasediag.theory.laws.law import Law
 from phasediag.theory.model import Model, model_of
 from phasediag.theory.priors.prior import Prior
 
+_LEAST_BLOCK = 1024
+
 
 @dataclass(frozen=True)
 class Models:
@@ -80,6 +82,8 @@ class Models:
             outputs,
             compute,
             block_points=batch if quick else points_a_model * batch,
+            # Small blocks would each pay for the last, slow steps of the search.
+            min_block_points=1 if quick else min(points_a_model * batch // 2, _LEAST_BLOCK),
             prefer="threads" if quick else "processes",
             check=self.check,
             memory=(lambda _: memory) if memory else None,
