@@ -1,13 +1,17 @@
 """Stopping on a signal, but only at moments when that is safe."""
 
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from phasediag.errors import Stopped
+from phasediag.errors import PhasediagError, Stopped
+
+if sys.platform == "win32" or not hasattr(signal, "SIGUSR1"):
+    raise PhasediagError("sweeps need a POSIX system, such as Linux. On Windows, run them in WSL.")
 
 STOP_SIGNALS = (
     signal.SIGINT,
