@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from phasediag import __version__
-from phasediag.cli.console import explain, leave, spell_what_cannot_be_shown
+from phasediag.cli.console import in_one_line, leave, spell_what_cannot_be_shown
 from phasediag.errors import PhasediagError
 
 COMMANDS = ("init", "sweep", "plot", "show", "curve", "paper", "cluster", "submit", "merge")
@@ -30,7 +30,7 @@ class Commands(click.Group):
         except PhasediagError as error:
             leave(str(error), error.exit_code)
         except OSError as error:
-            leave(explain(error), 1)
+            leave(in_one_line(error), 1)
         except MemoryError:
             leave("out of memory. Make the job smaller, or run it with more memory.", 1)
 

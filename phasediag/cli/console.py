@@ -30,7 +30,7 @@ def _spell(error: UnicodeError) -> tuple[str, int]:
     return _SIGNS.get(character, word), error.start + 1
 
 
-def explain(error: OSError) -> str:
+def in_one_line(error: OSError) -> str:
     """One line for an error of the system that no command expected."""
     if error.filename:
         return f"{error.filename}: {error.strerror}."

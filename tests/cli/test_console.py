@@ -35,7 +35,9 @@ def python(*arguments, stdout=subprocess.PIPE):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-@pytest.mark.parametrize("line", ["--help", "init", "show c.h5", "show c.h5 --csv"])
+@pytest.mark.parametrize(
+    "line", ["--help", "init", " ".join(CURVE), "show c.h5", "show c.h5 --csv"]
+)
 def test_output_to_a_full_disk_gives_one_line(line):
     with Path("/dev/full").open("w") as full:
         done = python("-m", "phasediag", *line.split(), stdout=full)
@@ -68,5 +70,7 @@ def test_on_windows_a_sweep_is_refused_in_one_line(line):
     assert "WSL" in done.stderr
 
 
-def test_on_windows_a_result_is_shown(command):
+def test_on_windows_a_result_is_shown_and_a_table_is_clustered(command):
+    Path("t.csv").write_text("0,0\n0,1\n5,5\n5,6\n")
+    assert python("-c", AS_ON_WINDOWS, "cluster", "t.csv", "-k2").returncode == 0
     assert python("-c", AS_ON_WINDOWS, "show", "c.h5").stdout == command("show", "c.h5").stdout
