@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from phasediag.plot.traced import polylines, region_paths
+from phasediag.plot.maps.traced import polylines, region_paths
 from phasediag.sweep.tracing import plane
 from tests.sweep.tracing import diagrams
 from tests.sweep.tracing.measuring import LINE_TARGET, UNIT, distance, trace

@@ -17,9 +17,9 @@ from phasediag.plot.labels import typeset
 from phasediag.plot.maps import numbers
 from phasediag.plot.maps.placing import Canvas
 from phasediag.plot.maps.regions import Words, cell_paths, fill_regions, flag_words, swatch
+from phasediag.plot.maps.traced import region_paths
 from phasediag.plot.style import Page, Sheet, styled_figure
 from phasediag.plot.titles import settings, title
-from phasediag.plot.traced import region_paths
 from phasediag.plot.view import View
 
 _MOST_DOUBT = 0.002  # of the frame: with more left unresolved, the grid is truer than the lines
