@@ -18,7 +18,6 @@ from phasediag.plot.series import Series, Style, Styles, all_series
 from phasediag.plot.style import DASHES, Page, styled_figure
 from phasediag.plot.titles import title
 from phasediag.plot.view import View
-from phasediag.studies.simulation import theory_overlap
 
 _POINTS = 600
 _THEORY = "overlap_theory"
@@ -85,6 +84,8 @@ def _draw_theory(axes: Axes, line: Series, styles: Styles) -> Style:
 
 def _theory(line: Series) -> list[Floats]:
     """A smooth curve or, if the law was a Python object, the theory that the result holds."""
+    from phasediag.studies.simulation import theory_overlap  # slow to import, for other figures
+
     view, x = line.view, line.axis
     across = (np.geomspace if x.log else np.linspace)(x.values.min(), x.values.max(), _POINTS)
     values = view.held | line.values

@@ -38,14 +38,8 @@ def is_paper_model(view: View) -> bool:
 
 def presentation_of(result: Result) -> Presentation:
     """What the result stores or, for a file of format 1, what its study declares today."""
-    if result.presentation in (None, Presentation()) and result.config["study"] in STUDIES:
-        from phasediag.studies.shared import looks
-
-        study = find_study(result.config["study"], options_of(result))
-        if study.presentation == Presentation():  # until each study declares its own
-            study = replace(study, options=options_of(result))
-            study = looks.shown_with_model(study, getattr(looks, result.config["study"].upper()))
-        return study.presentation
+    if result.presentation is None and result.config["study"] in STUDIES:
+        return find_study(result.config["study"], options_of(result)).presentation
     return result.presentation or Presentation()
 
 
