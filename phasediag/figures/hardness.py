@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from phasediag.arrays import Floats
 from phasediag.errors import InputError
-from phasediag.figures.views import is_paper_model, options_of
+from phasediag.figures.views import block_along, is_paper_model, options_of
 from phasediag.plot.axis import apply_limits, set_up_axis
 from phasediag.plot.captions import add_captions
 from phasediag.plot.labels import typeset
@@ -110,9 +110,8 @@ def _ranges(view: View, across: Floats, alpha: dict[str, Floats]) -> Ranges:
         from phasediag.studies.phases import regions
 
         picks = np.unique(np.linspace(0, across.size - 1, _MOST_MODELS).astype(int))
-        block = {name: np.full(picks.size, value) for name, value in view.held.items()}
-        block[view.axes[0].name] = across[picks]
         with suppress(InputError):  # a law that was a Python object cannot be rebuilt
+            block = block_along(view, view.axes[0].name, across[picks], {})
             found = regions(options_of(view.result), block)
             return Ranges(across[picks], *(np.where(done[picks], x, np.nan) for x in found))
     exact = np.where(alpha["r_g"] == 1, alpha["alpha_g"], np.where(done, np.inf, np.nan))

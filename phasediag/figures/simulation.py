@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 
 from phasediag.arrays import Floats
 from phasediag.errors import InputError
-from phasediag.figures.views import options_of
+from phasediag.figures.views import block_along, options_of
 from phasediag.plot.axis import apply_limits
 from phasediag.plot.captions import add_captions
 from phasediag.plot.lines import broken_at_jumps, draw_series, finish_axes
@@ -88,9 +88,8 @@ def _theory(line: Series) -> list[Floats]:
 
     view, x = line.view, line.axis
     across = (np.geomspace if x.log else np.linspace)(x.values.min(), x.values.max(), _POINTS)
-    values = view.held | line.values
-    block = {name: np.full(_POINTS, value) for name, value in values.items()} | {x.name: across}
     try:
+        block = block_along(view, x.name, across, line.values)
         return broken_at_jumps(across, theory_overlap(options_of(view.result), block))
     except InputError:
         if _THEORY not in view.result.outputs:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.plot.shown import Shown, output_named
 from phasediag.plot.titles import told_apart
@@ -15,6 +16,7 @@ from phasediag.studies import OPTIONS, STUDIES, find_study
 from phasediag.sweep.config.names import respelled
 from phasediag.sweep.presentation import Presentation
 from phasediag.sweep.results import Result
+from phasediag.sweep.study import Block
 
 _PAPER = ["two", "cluster"]
 
@@ -22,6 +24,13 @@ _PAPER = ["two", "cluster"]
 def options_of(result: Result) -> dict[str, Any]:
     """The law and the prior, where the config has them."""
     return {key: result.config[key] for key in OPTIONS if key in result.config}
+
+
+def block_along(view: View, name: str, places: Array, others: Mapping[str, Any]) -> Block:
+    """Points along one axis, to compute what the result lacks. Older ones lack some defaults."""
+    study = find_study(view.result.config["study"], options_of(view.result))
+    values = {p.name: p.default for p in study.parameters} | view.held | dict(others)
+    return {n: np.full(places.size, value) for n, value in values.items()} | {name: places}
 
 
 def is_two_clusters(view: View) -> bool:

@@ -1,7 +1,6 @@
 """The look that every figure shares, what a user may change of it, and saving."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from io import BytesIO
@@ -10,7 +9,6 @@ from typing import Any
 
 import matplotlib as mpl
 import matplotlib.style
-from matplotlib.artist import Artist
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 
@@ -146,19 +144,3 @@ def save_figure(figure: Figure, path: str | Path) -> None:
 def literal(text: str) -> str:
     """Users' text, escaped so that matplotlib does not read it as mathematics."""
     return text.replace("$", r"\$")
-
-
-def add_legend(figure: Figure, handles: Sequence[Artist], title: str = "") -> None:
-    """The title above the axes and the legend below them, where neither can cover anything."""
-    width = figure.get_figwidth()
-    if title:
-        figure.suptitle(title, fontsize="medium", wrap=True)
-    if handles:
-        longest = max(len(re.sub(r"\\[a-z]+|[${}_]", "", str(h.get_label()))) for h in handles)
-        columns = max(1, min(len(handles), int(width / (0.5 + 0.062 * longest))))
-        rows = -(-len(handles) // columns)
-        figure.set_figheight(figure.get_figheight() + 0.19 * rows)
-        options: Any = {"columnspacing": 1.2, "handletextpad": 0.6, "labelspacing": 0.35}
-        figure.legend(
-            handles=handles, loc="outside lower center", ncols=-(-len(handles) // rows), **options
-        )

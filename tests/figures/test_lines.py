@@ -150,3 +150,12 @@ def test_tables_of_maps_regions_histograms_and_several_results(command, saved):
     held = ["--at=estimator=pca", "--at=n=20", "--at=alpha=2"]
     command("plot", saved("points"), *held, "-o", "bins.csv")
     assert pd.read_csv("bins.csv").trials.sum() == 3
+
+
+def test_a_law_that_was_a_python_object_has_the_theory_that_the_result_holds():
+    fixed, grid = {"n": 30, "estimator": "pca"}, {"alpha": [1, 2, 3]}
+    law = TwoCluster(1.4, 0.5)
+    config = {"study": "simulation", "law": law, "fixed": fixed, "grid": grid, "trials": 2}
+    figure = plot_result(run_sweep(config, workers=1, quiet=True))
+    alpha, r = drawn_as(figure, "theory")
+    assert_allclose([alpha, r], [[1, 2, 3], learning_curves(law, [1, 2, 3]).r_pca])
