@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 
 from phasediag.theory.numerics.quadrature import integrate, panels
 from phasediag.theory.numerics.roots import bracket_all, solve
+from phasediag.theory.numerics.splines import Spline
 
 
 @given(st.floats(2.1, 7.9), st.floats(-6, 0))
@@ -32,3 +33,9 @@ def test_quadrature_follows_a_sharp_step(centre, exponent):
 def test_quadrature_that_does_not_settle_is_nan():
     rng = np.random.default_rng(0)
     assert np.isnan(integrate(lambda _, t: [rng.random(t.shape)], *panels(np.array([[0, 1.0]])), 1))
+
+
+def test_a_spline_is_exact_for_a_quartic_and_goes_on_as_a_parabola():
+    knots = np.array([-1, 0.2, 1])
+    spline = Spline(knots, knots**4, 4 * knots**3, 12 * knots**2)
+    assert_allclose(spline(np.array([0.5, 2])), [[1 / 16, 11], [0.5, 16], [3, 12]])

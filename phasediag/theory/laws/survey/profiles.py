@@ -5,14 +5,13 @@ import numpy as np
 from phasediag.arrays import Bools, Floats, Ints
 from phasediag.theory.laws.law import LOG_ROOT_TWO_PI
 from phasediag.theory.laws.near_normal import TERMS, hermite_moments
-from phasediag.theory.laws.survey.support import BOUNDS, bad, support
+from phasediag.theory.laws.survey.support import BOUNDS, FARTHEST, bad, support
 from phasediag.theory.numerics.extrema import Signals
 from phasediag.theory.numerics.pieces import OVERFLOW, Function, Pieces, measure
 from phasediag.theory.numerics.quadrature import gaussian_edges, nodes_and_weights
 
 ROUNDING = 1e-11  # of what is found by quadrature
-FARTHEST = 1e6  # past this, what a law adds to the integrals at small q is lost to rounding
-_LOST = 1e-8  # the largest share of ⟨λ²⟩ that may lie past that
+_LOST = 1e-8  # the largest share of ⟨λ²⟩ that may lie past FARTHEST
 _SEAMLESS = 5  # widths of the blur that must fit in an edge's clearance, for it not to be rough
 _ORDERS = np.arange(1, TERMS + 1)[:, None]
 
@@ -64,7 +63,8 @@ class Profiles:
         centres = self.edges[law] * np.sqrt(odds / (1 + odds))[:, None]
         around = gaussian_edges(centres, 1 / np.sqrt(1 + odds)[:, None])
         rough = self.is_rough(law, odds)
-        return np.where(rough[..., None], around, centres[..., None]).reshape(law.size, -1)
+        edges = np.where(rough[..., None], around, centres[..., None])
+        return np.hstack(list(edges.swapaxes(0, 1)))
 
     def _to_field(self, law: Ints, x: Floats) -> Floats:
         return (x - self._shift[law]) / self._stretch[law]

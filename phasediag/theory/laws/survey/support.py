@@ -18,8 +18,9 @@ from phasediag.theory.numerics.pieces import (
 )
 
 HORIZON = 4.0**40  # stands for infinity
+FARTHEST = 1e6  # past this, what a law adds to the integrals at small q is lost to rounding
 BOUNDS = "`low` and `high`"
-_NOISY = 1e-9  # the largest share of the mass that the errors of all pieces may add up to
+_NOISY = 1e-8  # the largest share of the mass that the errors of all pieces may add up to
 _DIED_AWAY = 1e-10  # of the density's peak
 _OUTWARD = np.array([[-1], [1]])
 _FIRST_EDGES = np.geomspace(1, HORIZON, 41)
@@ -61,12 +62,15 @@ def support(
 
 @cache
 def probes(close: bool) -> Floats:
-    """Where to look for peaks: every 0.0005 up to 8 and 0.006% apart up to 10⁴, or coarsely."""
-    if close:
-        near, far = np.linspace(0, 8, 16_001)[1:-1], np.geomspace(8, 1e4, 120_001)
-    else:
-        near, far = np.linspace(0, 4, 17)[1:-1], np.geomspace(4, 1e4, 25)
-    return _mirrored(np.concatenate([near, far, _FIRST_EDGES[far[-1] < _FIRST_EDGES]]))
+    """Where to look for peaks: coarsely, or 0.0005 apart up to 8, 0.006% to 10⁴, and then 0.06%."""
+    counts = (16_000, 120_000, 8_000) if close else (32, 24, 4)
+    side = [
+        np.linspace(8, 0, counts[0], endpoint=False),
+        np.geomspace(8, 1e4, counts[1]),
+        np.geomspace(1e4, FARTHEST, counts[2]),
+        _FIRST_EDGES[_FIRST_EDGES > FARTHEST],
+    ]
+    return _mirrored(np.unique(np.concatenate(side)))
 
 
 def bad(law: int | Ints, message: str) -> BadValue:

@@ -1,0 +1,190 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import integrate, special, stats
+
+from phasediag import (
+    Density,
+    InputError,
+    Mixture,
+    Phase,
+    alpha_at,
+    learning_curves,
+    stability_margin,
+    thresholds,
+)
+from tests.theory.compare import assert_thresholds
+
+
+def density_of(weights, means, sigmas):
+    return Density(
+        lambda x: sum(
+            w * stats.norm.pdf(x, m, s) for w, m, s in zip(weights, means, sigmas, strict=True)
+        )
+    )
+
+
+@pytest.mark.parametrize(
+    "mixture",
+    [
+        ([0.95, 0.05], [0, 100], [1, 0.01]),
+        ([1], [5500], [10]),
+        ([1, 1], [-2000, 2000], [1, 1]),
+        ([1, 1], [-2000, 2000], [0.01, 0.01]),
+        ([0.9, 0.05, 0.05], [0, 100, -100], [1, 1, 1]),
+        ([0.9, 0.1], [0, 0], [1, 1e-4]),
+        ([1 - 1e-6, 1e-6], [0, -3000], [1, 0.1]),
+        ([1, 1], [-1.2, 1.2], [0.002, 0.002]),
+        ([0.1, 0.9], [-2.7, 0.3], [0.6, 0.6]),
+    ],
+    ids=str,
+)
+def test_far_and_narrow_peaks_are_found(mixture):
+    law, exact = density_of(*mixture), Mixture(*mixture)
+    assert_allclose([law.mean, law.excess], [exact.mean, exact.excess], rtol=1e-10)
+    found, expected = thresholds(law), thresholds(exact)
+    assert_thresholds(found, vars(expected))
+    assert found.phase == expected.phase
+
+
+def test_a_narrow_box_on_a_slope_is_found():
+    law = Density(lambda x: stats.norm.pdf(x) + 100 * (np.abs(x - 2.3456) < 0.0005))
+    assert_allclose(law.mean, 2.3456 * 0.1 / 1.1, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("pdf", "low", "mean", "square"),
+    [
+        (lambda x: np.exp(-x) / (1 + np.exp(-x)) ** 2, -np.inf, 0, np.pi**2 / 3),
+        (lambda x: np.cosh(2 * x) * np.exp(-x * x / 2), -np.inf, 0, 5),
+        (lambda x: x / np.sinh(x), -np.inf, 0, np.pi**2 / 2),
+        (lambda x: np.exp(-2 * np.log(x) ** 2) / x, -np.inf, np.exp(1 / 8), np.exp(1 / 2)),
+        (lambda x: x**3 / (np.exp(x) - 1), 0, 360 * special.zeta(5) / np.pi**4, 40 * np.pi**2 / 21),
+        (stats.t(4.5).pdf, -np.inf, 0, 1.8),
+    ],
+)
+def test_textbook_densities_that_are_undefined_in_places(pdf, low, mean, square):
+    law = Density(pdf, low)
+    assert_allclose([law.mean, law.excess + 1], [mean, square], rtol=1e-9)
+    assert thresholds(law).converged
+
+
+def laplace_blurred(t, r, noise):
+    """p and p′ for the density exp(−|λ|)/2."""
+    left, right = (
+        np.exp(
+            noise**2 / (2 * r * r) + side * t / r + special.log_ndtr(-side * t / noise - noise / r)
+        )
+        for side in (1, -1)
+    )
+    return (left + right) / (2 * r), (left - right) / (2 * r * r)
+
+
+def uniform_blurred(t, r, noise):
+    """And for the uniform one between −1 and 2."""
+    ends = np.array([t + r, t - 2 * r]) / noise
+    p = -np.diff(special.ndtr(ends) if t < 0 else -special.ndtr(-ends))[0]
+    return p / (3 * r), -np.diff(stats.norm.pdf(ends))[0] / (3 * r * noise)
+
+
+@pytest.mark.parametrize("r", [0.1, 0.6, 0.99, 1 - 1e-8])
+@pytest.mark.parametrize(
+    ("law", "blurred", "breaks", "tail"),
+    [
+        (Density(lambda x: np.exp(-np.abs(x))), laplace_blurred, [0], 40),
+        (Density(lambda x: 1, -1, 2), uniform_blurred, [-1, 2], 0),
+    ],
+)
+def test_eq_17_against_closed_forms(law, blurred, breaks, tail, r):
+    noise = np.sqrt((1 - r) * (1 + r))
+
+    def integrand(t):
+        p, slope = blurred(t, r, noise)
+        return (slope + t * p) ** 2 / p
+
+    cuts = np.sort(np.add.outer(np.multiply(breaks, r), [-9 * noise, 0, 9 * noise]), axis=None)
+    total = integrate.quad(
+        integrand, cuts[0] - tail, cuts[-1] + tail, points=cuts, epsrel=1e-11, epsabs=0
+    )
+    assert_allclose(alpha_at(law, r), r**4 / noise**2 / total[0], rtol=1e-9)
+
+
+def test_eq_20_by_differences():
+    law, q, h = (
+        Density(lambda x: np.exp(-(np.abs(x - 0.3) ** 0.7))),
+        np.array([0.05, 0.5, 0.99]),
+        1e-6,
+    )
+    low, here, high = alpha_at(law, np.sqrt(q + np.array([[-h], [0], [h]])))
+    expected = q * (1 - q) * (high - low) / (2 * h) / here
+    assert_allclose(stability_margin(law, np.sqrt(q)), expected, rtol=1e-6)
+
+
+def test_a_density_finds_its_own_jumps():
+    bounded = thresholds(Density(lambda x: 1, -1.6, 1.6))
+    assert_thresholds(thresholds(Density(stats.uniform(-1.6, 3.2).pdf)), vars(bounded))
+    assert_allclose(bounded.alpha_c, (1.6**2 / 3 - 1) ** -2)
+
+
+def test_a_batch_gives_what_each_law_gives_alone():
+    def pdf(x, shape):
+        return x**shape * np.exp(-x)
+
+    shapes, alpha = np.array([[0, 1.5], [4, 1.5]]), 7
+    together = learning_curves(Density(pdf, 0, standardize=True, args=[shapes]), alpha)
+    for index, shape in np.ndenumerate(shapes):
+        size = np.sqrt(shape + 1)
+        alone = Density(stats.gamma(shape + 1, -size, 1 / size).pdf)
+        assert_allclose(together.r_opt[index], learning_curves(alone, alpha).r_opt, atol=1e-9)
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1, 1e7])
+def test_standardizing_forgets_place_and_scale(scale):
+    law = Density(lambda x: np.exp(-np.abs(x / scale - 3)), standardize=True)
+    assert (law.mean, law.excess) == (0, 0)
+    expected = thresholds(Density(lambda x: np.exp(-np.abs(x) * np.sqrt(2))))
+    assert_thresholds(thresholds(law), vars(expected))
+
+
+@pytest.mark.parametrize("variance", [1, 0.6, 1e-3, 1e-9])
+def test_the_score_is_that_of_the_mixture(variance):
+    mixture = ([0.3, 0.7], [-1, 0.8], [0.3, 0.9])
+    omega = np.sqrt(1 - variance) * np.linspace(-2.5, 3, 50)
+    found, expected = (
+        law.score(omega, variance)[1:] for law in (density_of(*mixture), Mixture(*mixture))
+    )
+    assert_allclose(found, expected, rtol=2e-3, atol=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("pdf", "phase"),
+    [
+        (stats.norm.pdf, Phase.unlearnable),
+        (stats.norm(0, 0.5).pdf, Phase.variance),
+        (stats.norm(0, 3).pdf, Phase.variance),
+        (lambda x: 1 - np.tanh(x / 2) ** 2, Phase.variance),
+        (stats.uniform(-0.5, 1).pdf, Phase.continuous),
+    ],
+)
+def test_phases_with_no_loop(pdf, phase):
+    assert thresholds(Density(pdf)).phase == phase
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((stats.cauchy.pdf,), "no fourth moment"),
+        ((stats.t(4).pdf,), "no fourth moment"),
+        ((stats.norm(0, 1e6).pdf,), "reaches past"),
+        ((stats.laplace(),), "function of NumPy arrays"),
+        ((lambda x: np.sin(x), -4, 4), "is negative"),
+        ((lambda x: x**-0.5, 0, 1), "unbounded"),
+        ((lambda x: np.sqrt(1 - x * x),), "not a number past λ = -?1,"),
+        ((lambda x: np.cosh(60 * x) * np.exp(-x * x / 2),), "overflows"),
+        ((lambda x: np.random.default_rng(0).random(x.shape), 0, 1), "noisy"),
+        ((np.exp, 1, 0), "low below high"),
+    ],
+)
+def test_bad_densities(arguments, message):
+    with pytest.raises(InputError, match=message):
+        Density(*arguments)
