@@ -49,6 +49,7 @@ def narrow(plane: Plane, tracks: list[Track]) -> None:
         flags = np.concatenate([flags[~wide], halved[1]])[order]
 
     _store(crossings, origin, ends, flags, noisy)
+    _erase_ties(plane, tracks)
     _erase_noise(plane, tracks)
 
 
@@ -101,6 +102,16 @@ def _store(
             track.replace(crossing, parts)
 
 
+def _erase_ties(plane: Plane, tracks: list[Track]) -> None:
+    """A sliver as thin as rounding error is a tie between its neighbours, but on a grid line."""
+    for track in tracks:
+        for first, second in pairwise(track.crossings.copy()):
+            if second.low - first.high < plane.resolution:
+                scale = plane.scales[track.axis]
+                if not scale.nodes[scale.within(first.low, second.high)]:
+                    track.erase(first, second)
+
+
 def _erase_noise(plane: Plane, tracks: list[Track]) -> None:
     """A sliver that is shot through with the flag around it is noise, and must not be followed."""
     slivers = [
@@ -120,7 +131,8 @@ def _erase_noise(plane: Plane, tracks: list[Track]) -> None:
     mixed |= (high - low)[:, 0] < [first.noise for first, _ in slivers]
     for (first, second), is_mixed in zip(slivers, mixed, strict=True):
         first.solid_up_to = second
-        if is_mixed and first in first.track.crossings:  # it may have gone with the last one
+        if is_mixed:
+            first.track.note_noise(first.low, second.high)
             first.track.erase(first, second)
 
 

@@ -26,7 +26,7 @@ def join_lines(cells: Iterable[Cell]) -> list[Line]:
                 pieces.append(Line(points if way == AHEAD else points[::-1], crossing.sides))
                 joints.append((crossing, loose_end) if way == AHEAD else (loose_end, crossing))
     lines = untangled(_chain(pieces, joints))
-    return _chain(lines, [line.ends for line in lines])
+    return [line for line in _chain(lines, [line.ends for line in lines]) if not line.is_a_speck()]
 
 
 def _snapped(position: float) -> float:

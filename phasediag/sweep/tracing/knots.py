@@ -29,10 +29,13 @@ class Line:
     def is_within(self, reach: float) -> bool:
         return all(dist(self.points[0], point) <= reach for point in reversed(self.points))
 
-    def area(self) -> float:
-        """What a closed line encloses."""
+    def is_a_speck(self) -> bool:
+        """Whether it is a short loop round next to nothing."""
+        if self.points[0] != self.points[-1] or not self.is_within(KNOT):
+            return False
         points = [complex(*point) - complex(*self.points[0]) for point in self.points]
-        return abs(sum((a.conjugate() * b).imag for a, b in pairwise(points))) / 2
+        area = abs(sum((a.conjugate() * b).imag for a, b in pairwise(points))) / 2
+        return area < KNOT * VERTEX_ERROR
 
 
 class _Knots:
@@ -73,7 +76,7 @@ def untangled(lines: list[Line]) -> list[Line]:
     kept = []
     for line in lines:
         first, last = map(knots.home, line.ends)
-        is_island = line.ends[0] == line.ends[1] and line.area() > KNOT * VERTEX_ERROR
+        is_island = line.ends[0] == line.ends[1] and not line.is_a_speck()
         if first != last or is_island or not line.is_within(KNOT):
             inner = [p for p in line.points if min(dist(p, first), dist(p, last)) > _SPECK]
             kept.append(Line([first, *inner, last], line.sides))

@@ -120,12 +120,14 @@ class Track:
 
     def erase(self, first: Crossing, second: Crossing) -> None:
         """Forget the sliver between two crossings, unless a cell has a corner in it."""
-        self.note_noise(first.low, second.high)
+        low, high = first.low, second.high
         corners = (corner[self.axis] for cell in self.cells for corner in (cell.low, cell.high))
-        if not any(first.low < corner < second.high for corner in corners):
-            self.samples = [at for at in self.samples if not first.low < at < second.high]
-            self.replace(first, [])
-            self.replace(second, [])
+        if first not in self.crossings or any(low < corner < high for corner in corners):
+            return
+        self.samples = [at for at in self.samples if not low < at < high]
+        joined = Crossing(self, low, high, first.before, second.after)
+        self.replace(first, [joined] if joined.before != joined.after else [])
+        self.replace(second, [])
 
     def note_noise(self, low: float, high: float) -> None:
         for cell in self._beside(low, high):

@@ -192,6 +192,11 @@ def test_ties_at_single_nodes_are_no_regions():
     assert len(traced.curves()) == 1
 
 
+def test_a_slanting_tie_is_not_followed_from_where_it_meets_a_grid_line():
+    traced = trace(lambda x, y: np.where(y == 0.5, 3, 1 + np.sign(x + y - 1)))
+    assert_junctions(traced, [(0.5 + 0.5j, (0, 2, 3))])
+
+
 @pytest.mark.parametrize("flag", [-1, 0, 3])
 def test_one_flag_has_no_lines_and_costs_nothing(flag):
     traced = trace(lambda x, y: np.full(x.size, flag))
