@@ -73,15 +73,6 @@ def draw_hardness(view: View, page: Page) -> Figure:
     by_recovery = np.isfinite(exact).any() and not np.isinf(ranges.exact).any()
     learnable = np.fmin(alpha["alpha_c"], alpha["alpha_g"])
     hard, easy = (HARD_EXACTLY, EASY_EXACTLY) if by_recovery else (HARD, EASY)
-    bands: list[tuple[Word, Any, Any, Any]] = [  # each is painted over the one before
-        (easy, across, np.minimum(learnable, 0), np.inf),
-        (NOT_EXACT if by_recovery else NO_OVERLAP, across, 0, learnable),
-        *(
-            (hard, places, start, stop)
-            for places, start, stop in zip(*_joined(ranges), strict=True)
-        ),
-        (NOT_EXACT, ranges.places, 0, exact),
-    ]
     with styled_figure(5.6, 3.9, page) as figure:
         axes = figure.add_subplot(xlim=across[[0, -1]], ylabel=typeset(PATTERNS))
         set_up_axis(axes, "x", x)
@@ -91,13 +82,18 @@ def draw_hardness(view: View, page: Page) -> Figure:
             axes.set(yscale="log", ylim=_log_limits(alpha, exact))
         apply_limits(axes, page)
         axes.set_autoscale_on(False)
-        seen = {region for region, *band in bands if _fill(axes, region, *band)}
-        regions = [region for region in (NO_OVERLAP, NOT_EXACT, hard, easy) if region in seen]
+        _fill(axes, easy, across, np.minimum(learnable, 0), np.inf)  # the others cover it
+        _fill(axes, NOT_EXACT if by_recovery else NO_OVERLAP, across, 0, learnable)
+        for band in zip(*_joined(ranges), strict=True):
+            _fill(axes, hard, *band)
+        _fill(axes, NOT_EXACT, ranges.places, 0, exact)
+        painted = Canvas(axes)
+        regions = [x for x in (NO_OVERLAP, NOT_EXACT, hard, easy) if painted.covered_by(x).any()]
         keys = [*map(swatch, regions), *_draw_thresholds(axes, across, alpha)]
         brief = {region.label: region.brief for region in regions}
         brief |= {label: label.split()[-1] for _, _, label in _THRESHOLDS.values()}
         add_captions(figure, keys + mark_missing(axes, view, x), title([view]), brief)
-        canvas = Canvas(axes)
+        canvas = Canvas(axes)  # now laid out, and with its lines
         for region in regions:
             canvas.write(region)
     return figure
@@ -152,12 +148,8 @@ def _near(axes: Axes, alpha: Floats | float) -> Floats:
     return np.clip(alpha, low / 1e3 if axes.get_yscale() == "log" else 0, high * 1e3)
 
 
-def _fill(axes: Axes, region: Word, *band: Any) -> bool:
-    """Paint between two values of α at each place. Returns whether any of that is in sight."""
-    places, bottom, top = band[0], _near(axes, band[1]), _near(axes, band[2])
-    axes.fill_between(places, bottom, top, color=region.colour, linewidth=0)
-    low, high = sorted(axes.get_ylim())
-    return int(np.count_nonzero(np.maximum(bottom, low) < np.minimum(top, high))) > 1
+def _fill(axes: Axes, region: Word, x: Floats, bottom: Floats | float, top: Floats | float) -> None:
+    axes.fill_between(x, _near(axes, bottom), _near(axes, top), color=region.colour, linewidth=0)
 
 
 def _draw_thresholds(axes: Axes, across: Floats, alpha: dict[str, Floats]) -> list[Artist]:

@@ -10,7 +10,6 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 from phasediag.errors import InputError
@@ -20,7 +19,8 @@ from phasediag.plot.style import Sheet
 
 _SPACING = {"handlelength": 1.8, "handletextpad": 0.5, "columnspacing": 1.1, "labelspacing": 0.3}
 _MARGIN = 0.15  # inches of a figure's width that no text may take
-_LEAST_AXES = 0.7  # inches along each side
+_EVEN = 0.8  # of the room: lines this short leave no word alone on the last
+_LEAST_AXES = 0.5  # inches along each side
 _LEGEND_SHARE = 0.17  # of a figure's height: past it, the legend takes the brief labels
 _LETTER = r"\\\$|\$.*?\$|\S"  # mathematics is never broken
 _WORD = f"(?:{_LETTER})+"
@@ -36,7 +36,6 @@ def add_captions(
 
     Labels and title are plain text. `brief` has shorter labels, for a figure that lacks room.
     """
-    FigureCanvasAgg(figure)  # to measure text
     title = title if figure.page.title is None else figure.page.title
     added = 0.0
     if title:
@@ -128,11 +127,18 @@ def _wrap(text: Text, room: float) -> bool:
     """Break a text into lines of at most so many pixels. Returns whether it gained any."""
     before = text.get_text()
 
-    def fits(line: str) -> bool:
-        text.set_text(line)
-        return not line or text.get_window_extent().size[int(text.get_rotation() == 90)] <= room
+    def broken(paragraph: str, pixels: float) -> list[str]:
+        def fits(line: str) -> bool:
+            text.set_text(line)
+            return text.get_window_extent().size[int(text.get_rotation() == 90)] <= pixels
 
-    lines = [line for paragraph in before.split("\n") for line in _lines(paragraph, fits)]
+        return _lines(paragraph, fits)
+
+    lines = []
+    for paragraph in before.split("\n"):
+        full = broken(paragraph, room)
+        even = broken(paragraph, _EVEN * room) if len(full) > 1 else full
+        lines += even if len(even) == len(full) else full
     text.set(text="\n".join(lines), linespacing=1.1)
     return text.get_text() != before
 

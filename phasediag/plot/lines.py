@@ -18,6 +18,7 @@ from phasediag.plot.titles import title
 from phasediag.plot.view import MISSING, View
 
 _LEAST_JUMP = 0.02
+_HOLLOW: Style = {"linestyle": "", "markerfacecolor": "white", "markeredgewidth": 1}
 
 
 def draw_lines(views: Sequence[View], along: str, page: Page) -> Figure:
@@ -51,7 +52,7 @@ def draw_series(axes: Axes, line: Series, style: Style) -> Style:
         axes.plot(line.x, stable, **faint)
     axes.plot(x, y, **style)
     if line.unconverged.any():
-        hollow: Style = style | {"linestyle": "", "marker": style["marker"] or "o", "mfc": "white"}
+        hollow: Style = style | _HOLLOW | {"marker": style["marker"] or "o"}
         axes.plot(line.x[line.unconverged], line.y[line.unconverged], **hollow)
     if (off := line.x[line.y == np.inf]).size:  # an arrowhead at the top
         top = axes.get_xaxis_transform()
@@ -87,7 +88,7 @@ def finish_axes(axes: Axes, lines: Sequence[Series]) -> list[Artist]:
         (
             any(line.unconverged.any() for line in lines),
             "some did not converge",
-            {"ls": "", "marker": "o", "mfc": "white"},
+            _HOLLOW | {"marker": "o"},
         ),
     ]
     keys: list[Artist] = [

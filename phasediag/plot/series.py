@@ -1,7 +1,7 @@
 """The lines of a figure, and the colour, dashes and marker that tell each from the others."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -39,6 +39,8 @@ class Series:
     """What tells it from the other lines of that output."""
     y: Floats
     error: Floats
+    output: str
+    """Names what it shows, unless `values` does."""
 
     @cached_property
     def x(self) -> Array:
@@ -62,14 +64,14 @@ class Series:
         """Its name, but for the output and the system's size."""
         return settings(self.view, {n: x for n, x in self.values.items() if n not in self.size})
 
-    @property
-    def output(self) -> str:
-        return self.shown.look.symbol or self.shown.label
-
 
 def all_series(views: Sequence[View], along: str) -> list[Series]:
     pairs = zip(views, shared_axes([view.axis(along) for view in views]), strict=True)
-    return [line for view, x in pairs for shown in view.shown for line in _series(view, shown, x)]
+    lines = [line for view, x in pairs for shown in view.shown for line in _series(view, shown, x)]
+    if len({tuple(shown.name for shown in view.shown) for view in views}) == 1:
+        return lines
+    # Results that show different outputs have no pattern of dashes to share.
+    return [replace(x, values=x.values | {"<output>": x.output}, output="") for x in lines]
 
 
 def _series(view: View, shown: Shown, x: Axis) -> Iterator[Series]:
@@ -86,7 +88,7 @@ def _series(view: View, shown: Shown, x: Axis) -> Iterator[Series]:
     for at in product(*places):
         pairs = zip(view.axes, at, strict=True)
         values = view.own | {a.name: a.values[i].item() for a, i in pairs if a.name != x.name}
-        yield Series(view, shown, x, at, values, y[at], error[at])
+        yield Series(view, shown, x, at, values, y[at], error[at], shown.look.symbol or shown.label)
 
 
 class Styles:
@@ -111,7 +113,8 @@ class Styles:
             "linestyle": DASHES[(output + turn) % len(DASHES)],
             "marker": MARKERS[(output if len(self.outputs) > 1 else group) % len(MARKERS)],
         }
-        if len(self.outputs) > 1 and line.shown.name in line.view.presentation.outputs[:1]:
+        leads = line.shown.name in line.view.presentation.outputs[:1]
+        if leads and line.shown.look.order_parameter and len(self.outputs) > 1:
             style["linewidth"] = _LEADING * mpl.rcParams["lines.linewidth"]
         if shaded and line.size:
             style |= self._sized(self.sizes.index(settings(line.view, line.size)), style["color"])

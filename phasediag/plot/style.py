@@ -10,6 +10,7 @@ from typing import Any
 import matplotlib as mpl
 import matplotlib.style
 from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from phasediag.errors import InputError, require_folder, write_file
@@ -102,6 +103,7 @@ def styled_figure(
     with _using(settings):
         figure = Sheet(figsize=page.size or (width, height), dpi=100, layout="constrained")
         figure.page, figure.settings = page, settings
+        FigureCanvasAgg(figure)  # to measure text, with no display
         yield figure
 
 

@@ -54,7 +54,8 @@ class View:
             log = given.get("scale") == "log" and whole.min() > 0
         else:
             log = grows_geometrically(whole)
-        return Axis(name, values, self.result.long_names[name], self.presentation.look(name), log)
+        look, label = self.presentation.look(name), self.result.long_names[name]
+        return Axis(name, values, (label == name and look.symbol) or label, look, log)
 
     def axis(self, name: str) -> Axis:
         return next(axis for axis in self.axes if axis.name == name)

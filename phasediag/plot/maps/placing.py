@@ -5,12 +5,13 @@ from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
+from matplotlib.colors import to_rgb, to_rgba
 
 from phasediag.arrays import Bools, Floats
 from phasediag.plot.labels import typeset
 from phasediag.sweep.presentation import Word
 
+_LUMINANCE = (0.3, 0.59, 0.11)  # of red, green and blue
 _CLEARANCE = 3  # pixels around a name
 
 Where = Callable[[Floats, Floats], Bools]
@@ -18,7 +19,7 @@ Where = Callable[[Floats, Floats], Bools]
 
 
 class Canvas:
-    """The pixels of axes that are laid out and drawn, to find room in."""
+    """The pixels of the axes as they now are, to find regions and room in."""
 
     def __init__(self, axes: Axes) -> None:
         assert axes.figure
@@ -32,14 +33,17 @@ class Canvas:
         self._x = axes.transData.inverted().transform([(x, top) for x in range(left, right)])[:, 0]
         self._y = axes.transData.inverted().transform([(left, y) for y in range(bottom, top)])[:, 1]
 
+    def covered_by(self, region: Word) -> Bools:
+        """The pixels that have a region's colour."""
+        packed = np.rint(255 * np.array(to_rgba(region.colour))).astype(np.uint8).view(np.uint32)
+        return self._pixels.view(np.uint32)[..., 0] == packed
+
     def write(self, region: Word, where: Where | None = None, size: str = "small") -> None:
         """Write a region's name where its colour leaves the widest margin, if it fits at all."""
-        rgb = to_rgb(region.colour)
-        packed = np.rint([255 * channel for channel in (*rgb, 1)]).astype(np.uint8).view(np.uint32)
-        free = self._pixels.view(np.uint32)[..., 0] == packed
+        free = self.covered_by(region)
         if where:
             free &= where(self._x, self._y[:, None])
-        dark = np.dot(rgb, (0.3, 0.59, 0.11)) < 0.47
+        dark = np.dot(to_rgb(region.colour), _LUMINANCE) < 0.47
         name = typeset(region.brief or region.label).replace(", ", ",\n")
         style: dict[str, Any] = {
             "ha": "center",
