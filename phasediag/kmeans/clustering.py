@@ -10,7 +10,14 @@ from phasediag.kmeans.partition import Partition
 from phasediag.kmeans.points import as_labels, as_points, as_weights, check_k, count_distinct
 from phasediag.kmeans.relaxation.bracket import Progress
 from phasediag.kmeans.result import Clustering
-from phasediag.kmeans.sdp import MAX_ITERATIONS, TOLERANCE, Seed, check_stopping, relative_gap
+from phasediag.kmeans.sdp import (
+    MAX_ITERATIONS,
+    TOLERANCE,
+    Seed,
+    as_generator,
+    check_stopping,
+    relative_gap,
+)
 from phasediag.kmeans.search import best_partition, weighty
 from phasediag.kmeans.subsets.summing import Counting, sum_bounds
 from phasediag.kmeans.whole import prove_clustering
@@ -23,7 +30,7 @@ class Effort:
     """How hard to work at the proof, and whom to tell of it."""
 
     tol: float = TOLERANCE
-    max_iter: int = MAX_ITERATIONS
+    max_iter: int | None = None
     cuts: bool = True
     whole: bool = False
     workers: int = 1
@@ -46,7 +53,7 @@ def find_clusters(
     check_k(P, k, w)
     check_stopping(effort.tol, effort.max_iter)
     labels = None if start is None else as_labels(start, len(P), k)
-    rng = np.random.default_rng(seed)
+    rng = as_generator(seed)
     if effort.whole or len(P) <= MOST_WHOLE:
         found = _whole(P, w, k, labels, effort, rng)
     elif count_distinct(P, MOST_WHOLE + 1) <= MOST_WHOLE:
@@ -60,30 +67,16 @@ def find_clusters(
 def _whole(
     P: Floats, w: Floats, k: int, start: Ints | None, effort: Effort, rng: np.random.Generator
 ) -> Clustering:
-    found = prove_clustering(
+    return prove_clustering(
         P,
+        w,
         k,
-        weights=w,
+        rng,
         start=start,
-        seed=rng,
         tol=effort.tol,
         cuts=effort.cuts,
         max_iter=effort.max_iter,
         progress=effort.progress,
-    )
-    return Clustering(
-        labels=found.labels,
-        centers=found.centers,
-        sse=found.sse,
-        sse_lower_bound=found.sse_lower_bound,
-        denoised=found.sdp.denoised,
-        optimal=found.optimal,
-        interrupted=found.interrupted,
-        converged=found.sdp.converged,
-        iterations=found.sdp.iterations,
-        tight=found.sdp.tight,
-        trace_dx_lower=found.sdp.trace_dx_lower,
-        trace_dx_upper=found.sdp.trace_dx_upper,
     )
 
 
@@ -106,7 +99,7 @@ def _by_subsets(best: Partition, effort: Effort, rng: np.random.Generator) -> Cl
         rng,
         tol=effort.tol,
         cuts=effort.cuts,
-        max_iter=effort.max_iter,
+        max_iter=effort.max_iter or MAX_ITERATIONS,
         workers=effort.workers,
         counting=effort.counting,
     )

@@ -15,6 +15,7 @@ from phasediag.errors import InputError
 from phasediag.kmeans.partition import Partition
 from phasediag.kmeans.points import as_points, check_count, check_k
 from phasediag.kmeans.relaxation.bracket import Bracket, Progress
+from phasediag.kmeans.relaxation.budget import Budget
 from phasediag.kmeans.relaxation.dual import Floor, bound_without_iterating
 from phasediag.kmeans.relaxation.problem import Problem
 from phasediag.kmeans.rounding import round_factor
@@ -79,18 +80,26 @@ def solve_kmeans_sdp(
     check_count(len(P))
     check_k(P, k)
     check_stopping(tol, max_iter)
-    rng = np.random.default_rng(seed)
+    rng = as_generator(seed)
     solver = PlainSolver(kmeans_plus_plus(P, np.ones(len(P)), k, rng), tol, rng)
-    solver.run(max_iter, progress)
+    solver.run(Budget(max_iter or MAX_ITERATIONS), progress)
     return solver.solution()
 
 
-def check_stopping(tol: float, max_iter: int) -> None:
+def check_stopping(tol: float, max_iter: int | None) -> None:
     """Refuse a tolerance or a number of iterations that the solver cannot work to."""
     if not (isinstance(tol, Real) and MIN_TOLERANCE <= tol < 1):
         raise InputError(f"tol is {tol!r}. Give a relative gap from {MIN_TOLERANCE:g} to below 1.")
-    if not (isinstance(max_iter, Integral) and max_iter >= 1):
+    if max_iter is not None and not (isinstance(max_iter, Integral) and max_iter >= 1):
         raise InputError(f"max_iter is {max_iter!r}. Give a whole number, 1 or more.")
+
+
+def as_generator(seed: Seed) -> np.random.Generator:
+    """The random numbers of a seed, or an InputError."""
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InputError(f"the seed is {seed!r}. Give a whole number, 0 or more.") from None
 
 
 def relative_gap(lower: float, upper: float) -> float:
@@ -114,21 +123,22 @@ class PlainSolver:
     def suboptimality(self) -> float:
         return relative_gap(self.floor.proved, 2 * self.best.sse)
 
-    def run(self, max_iter: int, progress: Progress | None) -> None:
+    def run(self, budget: Budget, progress: Progress | None) -> None:
         """Close in on the SDP's optimum, and improve the clustering on the way."""
         problem, tol = Problem.of(self.best), self.tol
         self.floor.proved = bound_without_iterating(problem, self.best)
         if self.suboptimality <= min(tol, TIGHT):
             return
         self.bracket = bracket = Bracket(problem, self.best, self.floor, self.rng)
-        bracket.close(tol, max_iter, progress)
+        bracket.close(tol, budget, progress)
         if self.suboptimality > TIGHT:
             self.best = round_factor(self.best, bracket.admm.factor, self.rng)
             self.best = swap_centers(self.best, self.rng)
         # Past `tol`, go on for a while only if it is still open whether the relaxation is tight.
         for target in (tol / 10, tol / 100):
             if self.floor.proved < 2 * self.best.sse * (1 - TIGHT) <= bracket.upper:
-                bracket.close(target, min(max_iter, 2 * bracket.steps + 200), progress)
+                budget.steps = min(budget.steps, 2 * bracket.steps + 200)
+                bracket.close(target, budget, progress)
 
     def solution(self) -> SDPSolution:
         """The best clustering and bounds so far."""

@@ -11,7 +11,7 @@ from phasediag.kmeans.points import count_distinct, squared_distances
 
 SAMPLE = 4000  # points that stand in for a larger set
 SAMPLES = 4
-NEGLIGIBLE = 1e-12  # a weight that steers no search and no SDP, as a share of the largest
+WEIGHT_RANGE = 1e10  # a weight this far from the usual is as good as 0, or as infinite
 
 
 def best_partition(
@@ -33,16 +33,21 @@ def best_partition(
     return extended(best, kept, points, w)
 
 
+def moderated(points: Floats, weights: Floats, k: int) -> Floats:
+    """Weights with the negligible set to 0 and the overwhelming capped, which only lowers bounds."""
+    usual = np.sort(weights[weights > 0])[-k - 1 :][0]  # the k largest may each pin a centre
+    capped = np.minimum(weights, usual * WEIGHT_RANGE)
+    matters = weights > usual / WEIGHT_RANGE
+    return capped * matters if count_distinct(points[matters], k) == k else capped
+
+
 def weighty(points: Floats, weights: Floats, k: int) -> Ints:
-    """The points whose weight matters. Leaving the others out can only lower a bound."""
-    kept = np.flatnonzero(weights > NEGLIGIBLE * weights.max())
-    return kept if count_distinct(points[kept], k) == k else np.flatnonzero(weights)
+    """The points whose weight matters."""
+    return np.flatnonzero(moderated(points, weights, k))
 
 
 def extended(part: Partition, kept: Ints, points: Floats, weights: Floats) -> Partition:
     """From the clusters of the kept points to those of all: the others join the nearest."""
-    if len(kept) == len(points):
-        return part
     labels = around(part.centroids, points, weights).labels
     labels[kept] = part.labels
     return Partition.of(points, labels, part.k, weights)

@@ -1,124 +1,78 @@
-"""Cluster and prove: the search, the plain SDP, then cuts and branching."""
+"""Cluster and prove by one SDP on all the points: the plain one, then cuts and branching."""
 
-from dataclasses import dataclass, replace
-from numbers import Integral
+from math import inf
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from phasediag.arrays import Floats, Ints
-from phasediag.errors import InputError
 from phasediag.kmeans.descent import better, hartigan
-from phasediag.kmeans.partition import Partition
-from phasediag.kmeans.points import as_labels, as_points, as_weights, check_count, check_k
+from phasediag.kmeans.points import check_count
 from phasediag.kmeans.proof.branching import Tree
 from phasediag.kmeans.proof.node import Node
 from phasediag.kmeans.relaxation.bracket import Progress
+from phasediag.kmeans.relaxation.budget import Budget, default_work
 from phasediag.kmeans.relaxation.dual import Floor
-from phasediag.kmeans.sdp import (
-    MAX_ITERATIONS,
-    TOLERANCE,
-    PlainSolver,
-    SDPSolution,
-    Seed,
-    check_stopping,
-    relative_gap,
-)
-from phasediag.kmeans.search import extended, kmeans_plus_plus, weighty
+from phasediag.kmeans.result import Clustering
+from phasediag.kmeans.sdp import MAX_ITERATIONS, TOLERANCE, PlainSolver, relative_gap
+from phasediag.kmeans.search import extended, kmeans_plus_plus, moderated
 
-
-@dataclass(frozen=True)
-class WholeClustering:
-    """The best clustering that was found, and a bound that holds for all."""
-
-    labels: Ints
-    centers: Floats
-    sizes: Ints
-    """The number of points in each cluster."""
-    sse: float
-    sse_lower_bound: float
-    optimal: bool
-    """Whether the proof closed: `suboptimality` is within the tolerance."""
-    interrupted: bool
-    """Whether Ctrl-C stopped the work."""
-    start_sse: float | None
-    """The sum of squares of the labels that were given as a start."""
-    steps: int
-    """The steps taken with cuts, over all `nodes` of the branching."""
-    nodes: int
-    sdp: SDPSolution
-    """The plain SDP, with the denoised points."""
-
-    @property
-    def suboptimality(self) -> float:
-        """The largest fraction of `sse` that any other clustering could save."""
-        return relative_gap(self.sse_lower_bound, self.sse)
-
-
-def default_steps(n_points: int) -> int:
-    """The work allowed for cuts and branching: seconds for hundreds of points."""
-    return int(1e7 / (500 + n_points + n_points**2 / 1000))
+CUTS_SHARE = 0.3  # of the default work, which the plain SDP must leave to the cuts
 
 
 def prove_clustering(
-    points: ArrayLike,
+    points: Floats,
+    weights: Floats,
     k: int,
+    rng: np.random.Generator,
     *,
-    weights: ArrayLike | None = None,
-    start: ArrayLike | None = None,
-    seed: Seed = 0,
+    start: Ints | None = None,
     tol: float = TOLERANCE,
     cuts: bool = True,
-    max_iter: int = MAX_ITERATIONS,
-    max_steps: int | None = None,
+    max_iter: int | None = None,
     progress: Progress | None = None,
-) -> WholeClustering:
-    """Cluster the rows of `points`, and prove the result within `tol` of optimal if work allows.
+) -> Clustering:
+    """Cluster checked points, never worse than `start`, and prove that within `tol` if work allows.
 
-    `max_iter` limits the steps of the plain SDP, and `max_steps` those of cuts and branching.
-    Ctrl-C returns what has been reached. The result is never worse than the labels in `start`.
+    `max_iter` limits the steps of the plain SDP, and again those of cuts and branching. Without it,
+    the two share an amount of work that depends on the size. Ctrl-C returns what has been reached.
     """
-    P = as_points(points)
-    check_count(len(P))
-    w = as_weights(weights, len(P))
-    check_k(P, k, w)
-    check_stopping(tol, max_iter)
-    max_steps = default_steps(len(P)) if max_steps is None else max_steps
-    if not (isinstance(max_steps, Integral) and max_steps >= 0):
-        raise InputError(f"max_steps is {max_steps!r}. Give a whole number, 0 or more.")
-    given = None if start is None else Partition.of(P, as_labels(start, len(P), k), k, w)
-
-    rng = np.random.default_rng(seed)
-    kept = weighty(P, w, k)
-    first = kmeans_plus_plus(P[kept], w[kept], k, rng)
-    if given:
-        first = better(hartigan(first.relabelled(given.labels[kept])), first)
+    check_count(len(points))
+    w = moderated(points, weights, k)
+    kept = np.flatnonzero(w)
+    first = kmeans_plus_plus(points[kept], w[kept], k, rng)
+    if start is not None:
+        first = better(hartigan(first.relabelled(start[kept])), first)
     plain, tree, interrupted = PlainSolver(first, tol, rng), None, False
+    steps = max_iter or MAX_ITERATIONS
+    work = default_work(len(kept)) if cuts and not max_iter else inf
     try:
-        plain.run(max_iter, progress)
-        if cuts and max_steps and (tree := _plant(plain)):
-            tree.grow(max_steps, _after(plain.steps, progress))
+        budget = Budget(steps, (1 - CUTS_SHARE) * work)
+        plain.run(budget, progress)
+        if cuts and (tree := _plant(plain)):
+            tree.grow(Budget(steps, budget.work + CUTS_SHARE * work), progress)
     except KeyboardInterrupt:
         interrupted = True
         if plain.bracket and not tree:
             plain.bracket.settle(tol)
-    if tree:
-        plain.best = tree.best
 
-    best = extended(plain.best, kept, P, w).renumbered()
     lower = (tree.prove() if tree else plain.floor.proved) / 2
-    return WholeClustering(
+    plain.best = tree.best if tree else plain.best
+    best, sdp = extended(plain.best, kept, points, weights), plain.solution()
+    denoised = best.centroids[best.labels]  # weightless points have no part in X
+    denoised[kept] = sdp.denoised
+    return Clustering(
         labels=best.labels,
         centers=best.centroids,
-        sizes=best.sizes,
         sse=best.sse,
         sse_lower_bound=lower,
+        denoised=denoised,
         optimal=relative_gap(lower, best.sse) <= tol,
         interrupted=interrupted,
-        start_sse=given.sse if given else None,
-        steps=tree.steps if tree else 0,
-        nodes=tree.nodes if tree else 0,
-        sdp=_padded(plain.solution(), kept, best),
+        converged=sdp.converged,
+        iterations=sdp.iterations,
+        tight=sdp.tight,
+        trace_dx_lower=sdp.trace_dx_lower,
+        trace_dx_upper=sdp.trace_dx_upper,
     )
 
 
@@ -131,20 +85,4 @@ def _plant(plain: PlainSolver) -> Tree | None:
     distinct, groups = np.unique(plain.best.points + 0.0, axis=0, return_inverse=True)
     if len(distinct) < len(groups):
         root = root.merged(groups.ravel())
-    return Tree(root, plain.best, plain.tol, plain.rng)
-
-
-def _after(earlier: int, progress: Progress | None) -> Progress | None:
-    return progress and (lambda steps, gap: progress(earlier + steps, gap))
-
-
-def _padded(solution: SDPSolution, kept: Ints, best: Partition) -> SDPSolution:
-    """The solution with the weightless points, which have no part in X, at their centres."""
-    N = len(best.labels)
-    if len(kept) == N:
-        return solution
-    matrix, denoised = np.zeros((N, N)), best.centroids[best.labels]
-    matrix[np.ix_(kept, kept)], denoised[kept] = solution.matrix, solution.denoised
-    return replace(
-        solution, labels=best.labels, centers=best.centroids, matrix=matrix, denoised=denoised
-    )
+    return Tree(root, plain.best, plain.tol, plain.rng, plain.steps)

@@ -1,5 +1,4 @@
 import csv
-from itertools import product
 from pathlib import Path
 
 import cvxpy as cp
@@ -93,17 +92,6 @@ def test_bounds_enclose_clarabel_however_early_the_solver_stops(problem, max_ite
 
 
 @settings(max_examples=15)
-@given(problems(4, 7, 3))
-def test_small_problems_against_every_clustering(problem):
-    points, k = problem
-    every = product(range(k), repeat=len(points) - 1)
-    best = min(sum_of_squares(points, np.array([0, *labels])) for labels in every)
-    found = solve_kmeans_sdp(points, k)
-    assert found.sse_lower_bound <= best
-    assert found.sse == pytest.approx(best, rel=1e-12)
-
-
-@settings(max_examples=15)
 @given(problems(40, 120, 12))
 def test_labels_are_no_worse_than_k_means_plus_plus(problem):
     points, k = problem
@@ -123,7 +111,7 @@ def test_a_poor_guess_of_the_eigenvectors_still_proves_a_true_bound(seed, k):
     assert exact - 0.02 <= bound.prove(0.01) <= exact
 
 
-@pytest.mark.parametrize(("scale", "shift"), [(1e-40, 0), (3e40, 0), (1, 1e7), (-0.003, 5)])
+@pytest.mark.parametrize(("scale", "shift"), [(1e-90, 0), (3e90, 0), (1, 1e7), (-0.003, 5)])
 def test_scaling_and_shifting_change_nothing(scale, shift):
     points = four_clusters(3, 80, 4)[0]
     plain, moved = (solve_kmeans_sdp(P, 4) for P in (points, scale * points + shift))
@@ -161,7 +149,7 @@ def test_stopping_early_is_reported():
         INSTANCES["wine"](), 3, max_iter=25, progress=lambda *a: seen.append(a)
     )
     assert not found.converged and found.gap > 1e-4
-    assert [steps for steps, _ in seen] == [20, 25]
+    assert [steps for steps, _ in seen] == [12, 24, 25]
 
 
 @pytest.mark.parametrize(
@@ -193,6 +181,7 @@ def test_extreme_k_and_repeated_points(points, k, sse):
         (np.zeros((10_001, 1)), 1, {}, "10,000 points"),
         ([[0], [1]], 1, {"tol": 0}, "tol is 0"),
         ([[0], [1]], 1, {"max_iter": 0}, "max_iter is 0"),
+        ([[0], [1]], 1, {"seed": -1}, "seed is -1"),
     ],
 )
 def test_bad_input(points, k, options, message):

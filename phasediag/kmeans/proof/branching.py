@@ -8,12 +8,11 @@ from phasediag.kmeans.descent import better
 from phasediag.kmeans.partition import Partition
 from phasediag.kmeans.proof.node import ROUND, Node
 from phasediag.kmeans.relaxation.bracket import Progress
+from phasediag.kmeans.relaxation.budget import Budget
 from phasediag.kmeans.rounding import round_factor
 from phasediag.kmeans.sdp import relative_gap
 
-PATIENCE = 1  # rounds over which a node's headway is judged
-HEADWAY = 0.15  # the least share of its remaining gap that they should remove
-ROUNDING = 1  # rounds between two attempts at a better clustering
+HEADWAY = 0.15  # the least share of a node's remaining gap that a round should remove
 MEMORY = 5e8  # bytes that the open nodes may hold, past which they only get more cuts
 NODE_BYTES = 32  # for each entry of X
 
@@ -21,12 +20,15 @@ NODE_BYTES = 32  # for each entry of X
 class Tree:
     """The open nodes and the best clustering. `prove` holds wherever `grow` is stopped."""
 
-    def __init__(self, root: Node, best: Partition, tol: float, rng: np.random.Generator) -> None:
+    def __init__(
+        self, root: Node, best: Partition, tol: float, rng: np.random.Generator, steps: int = 0
+    ) -> None:
         self.best, self.tol, self.rng = best, tol, rng
         self.open = [root]
         self.closed = inf
         """The least bound among the nodes that are done with."""
-        self.steps, self.nodes = 0, 1
+        self.steps = steps
+        """Counted on from those that led to the root."""
 
     @property
     def upper(self) -> float:
@@ -37,16 +39,16 @@ class Tree:
         """A Tr(DX) that no clustering goes below."""
         return min([self.closed, *(node.floor.prove(self.upper, self.tol) for node in self.open)])
 
-    def grow(self, max_steps: int, progress: Progress | None) -> None:
-        """Work on the node with the least bound, until all are closed or the steps run out."""
-        while self.open and self.steps < max_steps:
+    def grow(self, budget: Budget, progress: Progress | None) -> None:
+        """Work on the node with the least bound, until all are closed or the budget is spent."""
+        while self.open and not budget.is_spent:
             node = min(self.open, key=lambda node: node.floor.hoped)
             if node.is_leaf or node.floor.reaches(self.upper, self.tol):
                 self._close(node)
             elif self._stalled(node) and self._has_room():
                 self._branch(node)
             else:
-                self._tighten(node, min(ROUND, max_steps - self.steps))
+                self._tighten(node, budget.grant(ROUND, node.admm, node.cuts.A.nnz))
                 if progress:
                     hoped = min(self.closed, *(node.floor.hoped for node in self.open))
                     progress(self.steps, relative_gap(hoped, self.upper))
@@ -54,13 +56,12 @@ class Tree:
     def _tighten(self, node: Node, steps: int) -> None:
         node.tighten(steps, self.rng)
         self.steps += steps
-        if len(node.estimates) % ROUNDING == 0:
-            self.best = round_factor(self.best, node.factor(self.best.weights), self.rng)
+        self.best = round_factor(self.best, node.factor(self.best.weights), self.rng)
 
     def _stalled(self, node: Node) -> bool:
-        if len(node.estimates) <= PATIENCE:
+        if len(node.estimates) < 2:
             return False
-        before, now = max(node.estimates[:-PATIENCE]), max(node.estimates)
+        before, now = max(node.estimates[:-1]), max(node.estimates)
         return now - before < HEADWAY * abs(self.upper * (1 - self.tol) - before)
 
     def _has_room(self) -> bool:
@@ -77,5 +78,4 @@ class Tree:
         i, j = node.undecided_pair()
         if i != j:  # or else more than k points are all apart, and no clustering is left
             self.open += [node.together(i, j), node.apart(i, j)]
-            self.nodes += 2
         self.open.remove(node)

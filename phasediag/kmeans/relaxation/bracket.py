@@ -12,6 +12,7 @@ import numpy as np
 from phasediag.arrays import Floats
 from phasediag.kmeans.partition import Partition
 from phasediag.kmeans.relaxation.admm import Admm
+from phasediag.kmeans.relaxation.budget import Budget
 from phasediag.kmeans.relaxation.dual import Floor
 from phasediag.kmeans.relaxation.primal import feasible, merge_cheapest
 from phasediag.kmeans.relaxation.problem import Problem
@@ -27,6 +28,7 @@ DUAL_SHARE = 0.5  # of the allowed gap, at which the way down ends
 CLIMB_SHARE = 0.85  # with a larger dual share, a climb is unlikely to close the gap
 CLIMB_EVERY = 3  # cycles, whatever the dual share seems to be
 HEADWAY = 0.25  # the least share of the excess gap that a rung, or a cycle, should remove
+NEAR_NOISE = 30
 
 Rung = tuple[float, int]
 Progress = Callable[[int, float], None]
@@ -52,14 +54,14 @@ class Bracket:
         """The relative gap, counting on a lower bound that may await its proof."""
         return 1 - self.floor.hoped / self.upper
 
-    def close(self, target: float, last_step: int, progress: Progress | None) -> None:
-        """Iterate until the proved relative gap meets the target, or up to that step."""
+    def close(self, target: float, budget: Budget, progress: Progress | None) -> None:
+        """Iterate until the proved relative gap meets the target, or the budget is spent."""
         for penalty, steps in self._ladder(target):
-            if self.steps >= last_step:
+            if budget.is_spent:
                 self.settle(target)
                 return
             self.admm.set_penalty(penalty)
-            for _ in range(min(int(steps * GROWTH**self.cycles), last_step - self.steps)):
+            for _ in range(budget.grant(int(steps * GROWTH**self.cycles), self.admm)):
                 self.admm.step()
                 self.steps += 1
             if progress:
@@ -82,8 +84,9 @@ class Bracket:
             # A stall may come of too hopeful an estimate, too few digits or a missed eigenvector.
             if self.gap > (1 - HEADWAY) * before:
                 self.floor.prove(self.upper, target)
-                self.admm.set_precision(np.float64)
                 self.admm.afresh = True
+                if self.gap * self.upper < NEAR_NOISE * self.noise:
+                    self.admm.set_precision(np.float64)
 
     def _descend(self, target: float) -> Generator[Rung, None, float]:
         """Raise the lower bound. Returns the share of the allowed gap that it seems to take up."""

@@ -41,12 +41,12 @@ class DualBound:
         else:
             bound = self.offset + float(self._eigenvalues().sum())
         # Rounding moves an eigenvalue by under N·ε times the norm, or in Cholesky the trace.
-        size = float(3 * np.linalg.norm(self.S) + len(self.S) * np.abs(self.values).max())
+        size = float(3 * _norm(self.S) + len(self.S) * np.abs(self.values).max())
         margin = self.k * len(self.S) * float(np.finfo(np.float64).eps) * size
         return max(bound * (1 - DISTANCE_ERROR) - margin, 0.0)
 
     def _eigenvalues(self) -> Floats:
-        ceiling = 2 * float(np.linalg.norm(self.S))
+        ceiling = 2 * _norm(self.S)
         return np.linalg.eigvalsh(restricted(self.S, self.u, ceiling))[: self.k - 1]
 
     def _nothing_lower(self, V: Floats, slack: float) -> bool:
@@ -93,11 +93,18 @@ class Floor:
         return self.proved >= upper * (1 - tol)
 
 
+def _norm(S: Floats) -> float:
+    """The Frobenius norm, without squaring anything huge or tiny."""
+    scale = max(S.max(), -S.min()) or 1.0
+    return float(scale * np.linalg.norm(S / scale))
+
+
 def _ritz_pairs(S: Floats, u: Floats, guess: Floats, count: int) -> tuple[Floats, Floats]:
     """The lowest Ritz values and vectors of S in a block Krylov space orthogonal to u."""
     blocks = [u[:, None], guess]
     for _ in range(KRYLOV_BLOCKS - 1):
-        blocks.append(S @ across(u, blocks[-1]))
+        block = S @ across(u, blocks[-1])
+        blocks.append(block / (np.abs(block).max() or 1))  # or powers of S might overflow
     basis = np.linalg.qr(np.hstack(blocks)).Q[:, 1:]
     values, vectors = np.linalg.eigh(basis.T @ (S @ basis))
     return values[:count], basis @ vectors[:, :count]

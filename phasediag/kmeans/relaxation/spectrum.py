@@ -5,6 +5,7 @@ import numpy as np
 from phasediag.arrays import Floats
 
 SPARE = 6  # vectors followed beyond the rank of X, so that the rank can grow
+MARGIN = 0.06  # of the depth: vectors this near the threshold come and go, and are slow to find
 
 
 def across(u: Floats, V: Floats) -> Floats:
@@ -88,8 +89,7 @@ class Spectrum:
         self.threshold = float(np.interp(self.k - 1, sums, knots))
         weights = np.minimum(values[values > self.threshold] - self.threshold, 1)
         factor = np.column_stack([self.axis, self.vectors[:, : len(weights)] * np.sqrt(weights)])
-        # Vectors just below the threshold come and go, and are slow to find again.
-        self._resize(int(np.count_nonzero(values > self.threshold - 0.02 * self.depth)))
+        self._resize(int(np.count_nonzero(values > self.threshold - MARGIN * self.depth)))
         return factor
 
     def _resize(self, rank: int) -> None:

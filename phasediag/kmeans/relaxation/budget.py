@@ -1,0 +1,42 @@
+"""How long to go on. Work is counted in steps, never timed, so that results repeat."""
+
+from dataclasses import dataclass
+from math import ceil, inf
+
+from phasediag.kmeans.relaxation.admm import Admm
+
+TERM = 12  # the work that each term of a cut adds to a step
+
+
+@dataclass
+class Budget:
+    """The steps that are left, and the work: steps that count by their `cost`."""
+
+    steps: int
+    work: float = inf
+
+    @property
+    def is_spent(self) -> bool:
+        return self.steps <= 0 or self.work <= 0
+
+    def grant(self, steps: int, admm: Admm, cut_terms: int = 0) -> int:
+        """As many of these steps as it has left. They are charged at once."""
+        each = cost(admm) + TERM * cut_terms
+        steps = ceil(min(steps, self.steps, self.work / each))
+        self.steps -= steps
+        self.work -= steps * each
+        return steps
+
+
+def default_work(n_points: int) -> float:
+    """Enough for some seconds on a few hundred points, and under a minute on 2,000."""
+    return 8e9 + 1e4 * n_points**2
+
+
+def cost(admm: Admm) -> float:
+    """The work in one step, in units of roughly a nanosecond on one core."""
+    N, width = admm.spectrum.vectors.shape
+    overhead = 2.5e5
+    passes_and_products = N**2 * (3 + 0.04 * width) * admm.U.itemsize / 4
+    eigenvectors = 0.08 * N * width**2 + 0.4 * width**3
+    return overhead + passes_and_products + eigenvectors
