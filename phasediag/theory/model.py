@@ -92,7 +92,7 @@ class Model:
         continuous = self.prior.continuous_weight
         if continuous.all():
             return continuous * self.law.alpha_perfect
-        discrete = np.where(self.law.is_sharp(), 0, np.inf)
+        discrete = np.where(self.law.sharpness() > 0, 0, np.inf)
         return np.multiply(continuous, self.law.alpha_perfect, out=discrete, where=continuous > 0)
 
     @property

@@ -15,8 +15,6 @@ from phasediag.theory.laws.law import SCAN_STEP, SCAN_TAIL, Law
 from phasediag.theory.priors.prior import Prior
 from phasediag.theory.priors.table import Table
 
-_PAST = 2.5  # in ln z: a prior's growth keeps a law's features alive for longer
-_SHARP_STOP = 12  # in ln z: a discrete prior's growth is then large enough to show any hard edge
 _APART = 4096  # more than the range of any logarithm, so that all ladders sort as one array
 _TAIL = np.rint(SCAN_TAIL / SCAN_STEP).astype(int)
 
@@ -41,8 +39,8 @@ def scan_nodes(law: Law, prior: Prior, table: Table | None) -> tuple[Nodes, Ints
         return Nodes(owner, snr, *(table or priors.take(owner)).channel(snr)[:2])
 
     discrete = priors.continuous_weight == 0
-    law_start, law_stop = _law_range(law, discrete.any())
     prior_start, prior_stop = priors.features()
+    law_start, law_stop = _law_range(law, prior_start[which], discrete.any())
     start = np.floor(np.minimum(law_start, prior_start[which]) / SCAN_STEP).astype(int)
 
     # A ladder must reach ln z = `longest`. z is at least r, and for atoms ln z grows as r does.
@@ -74,12 +72,18 @@ def scan_nodes(law: Law, prior: Prior, table: Table | None) -> tuple[Nodes, Ints
     return both, np.hstack([index, body + tail.snr.size])
 
 
-def _law_range(law: Law, discrete: bool) -> tuple[Floats, Floats]:
+def _law_range(law: Law, prior_start: Floats, discrete: bool) -> tuple[Floats, Floats]:
     """ln z between which the law matters."""
     start, stop = law.features()
     # Point masses outweigh the rest of a wide law only late.
-    stop = np.where(np.isfinite(law.alpha_perfect), np.maximum(stop, -2 * start), stop) + _PAST
-    return start, np.maximum(stop, _SHARP_STOP * law.is_sharp()) if discrete else stop
+    stop = np.where(np.isfinite(law.alpha_perfect), np.maximum(stop, -2 * start), stop)
+    # A prior's growth, up to about this, magnifies what is left of the law's features.
+    growth = stop - prior_start
+    stop += np.log(2 + growth / 15)
+    if discrete:  # its growth is about ln z, and α(r) falls once that times the sharpness is 1
+        power = law.sharpness()
+        stop = np.maximum(stop, np.divide(1.3, power, out=np.zeros_like(power), where=power > 0))
+    return start, stop
 
 
 def _distinct(prior: Prior, count: int) -> tuple[Prior, Ints]:

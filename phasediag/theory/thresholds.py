@@ -56,10 +56,10 @@ def thresholds(law: Law, prior: PriorLike = None) -> Thresholds:
 
 def _fields(model: Model) -> list[Array]:
     routes, law, alpha_c = find_routes(model), model.law, model.alpha_c
-    where, looped = routes.where, model.take(routes.where)
+    where, looped = routes.where, routes.models
     alpha_1, snr_1 = routes.first_jump("r_opt", routes.branches.snr_low[1:])
     alpha_g, snr_g = routes.first_jump("r_bayes", routes.bayes.snr_to)
-    (alpha_2,) = routes.first_jump("r_amp")
+    alpha_2 = routes.starts("r_amp")[0]
     found = alpha_1, looped.overlap(snr_1), alpha_g, looped.overlap(snr_g), alpha_2
     values = np.full((len(found), model.size), np.nan)
     for value, part in zip(values, found, strict=True):

@@ -36,6 +36,7 @@ class Loops(NamedTuple):
     """The models of a flat batch whose α(r) has a loop, and their branches."""
 
     where: Ints
+    models: Model
     branches: Branches
     failed: Ints
 
@@ -53,7 +54,8 @@ def find_loops(model: Model) -> Loops:
     r, a = np.full((2, counts.max(initial=2) + 2, where.size), np.nan)
     looped = model.take(where)
     r[0], a[0] = 0, looped.alpha_c
-    for turn in range(len(r) - 2):
+    r[1:3], a[1:3] = (array.take([starts, starts + 1], mode="clip") for array in (snr, alpha))
+    for turn in range(2, len(r) - 2):  # few models have more than one loop
         has = counts > turn
         at = np.minimum(starts + turn, row.size - 1)
         np.copyto(r[turn + 1], snr[at], where=has)
@@ -61,7 +63,7 @@ def find_loops(model: Model) -> Loops:
     perfect = looped.alpha_perfect
     r[counts + 1, columns], a[counts + 1, columns] = np.inf, perfect
     a[counts, columns] = np.minimum(a[counts, columns], perfect)  # against rounding
-    return Loops(where, Branches(r[::2], a[::2], r[1::2], a[1::2]), suspects[failed])
+    return Loops(where, looped, Branches(r[::2], a[::2], r[1::2], a[1::2]), suspects[failed])
 
 
 def _turning_points(model: Model) -> tuple[Ints, Floats, Floats, Ints]:
@@ -79,7 +81,7 @@ def _turning_points(model: Model) -> tuple[Ints, Floats, Floats, Ints]:
     lost = np.isnan(snr)
     alpha = turning.state(np.where(lost, 1, snr) if lost.any() else snr).alpha
     failed = row[lost | np.isnan(alpha)]
-    if np.isnan(values.sum()):
+    if np.isnan(values.min()):
         failed = np.union1d(failed, np.flatnonzero(np.isnan(values).any(axis=1)))
 
     # α(r) may fall from its very start, or to its very end.

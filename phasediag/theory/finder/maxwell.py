@@ -32,33 +32,36 @@ class Crossing(NamedTuple):
 
 def bayes_jumps(model: Model, branches: Branches) -> Crossing:
     """The jump by which Bayesian learning reaches each branch past the first, if it does."""
-    count, loops = len(branches.snr_low), branches.loops
     lower, upper = branches.pick(0), branches.pick(1)
-    jumps = np.full((3, count - 1, model.size), np.inf)
-    quick = (loops == 1) & np.isfinite(upper.snr_low) & ~_is_thin(model, lower, upper)
-    at = np.flatnonzero(quick)
-    jumps[:, 0, at] = found = newton_crossing(model.take(at), lower.pick(at), upper.pick(at))
-    quick[at] = ~np.isnan(found[0])
-
-    # The rest climb from branch to branch, each time to the one that first overtakes.
-    left = np.flatnonzero(~quick)
-    jumps[:, 0, left] = np.inf
-    here = np.zeros(left.size, dtype=int)
-    while left.size:
-        best, landing = np.full((3, left.size), np.inf), here + 1
-        for other in range(1, count):
-            able = np.flatnonzero((here < other) & (other <= loops[left]))
-            at = left[able]
-            found = _crossing(
-                model.take(at), branches.pick(here[able], at), branches.pick(other, at)
-            )
-            first = np.isnan(found[0]) | ((found[0] <= best[0, able]) & ~np.isinf(found[0]))
-            best[:, able[first]], landing[able[first]] = found[:, first], other
-        best[:, np.isinf(best[0])] = np.nan  # the last branch always wins in the end
-        jumps[:, landing - 1, left] = best
-        going = ~np.isnan(best[0]) & (landing < loops[left])
-        left, here = left[going], landing[going]
+    jumps = np.full((3, len(branches.snr_low) - 1, model.size), np.inf)
+    quick = (branches.loops == 1) & np.isfinite(upper.snr_low) & ~_is_thin(model, lower, upper)
+    jumps[:, 0] = newton_crossing(model, lower, upper, np.flatnonzero(quick))
+    left = np.flatnonzero(np.isnan(jumps[0, 0]))
+    if left.size:
+        jumps[..., left] = _climb(model.take(left), branches.pick(slice(None), left))
     return Crossing(*jumps)
+
+
+def _climb(model: Model, branches: Branches) -> Floats:
+    """From branch to branch, each time to the one that first overtakes."""
+    count, loops = len(branches.snr_low), branches.loops
+    number = np.arange(count)[:, None]
+    low, high, at = np.nonzero((number[:, None] < number) & (number <= loops))
+    pairs = np.full((3, count, count, model.size), np.inf)
+    pairs[:, low, high, at] = _crossing(
+        model.take(at), branches.pick(low, at), branches.pick(high, at)
+    )
+
+    jumps = np.full((3, count - 1, model.size), np.inf)
+    left, here = np.arange(model.size), np.zeros(model.size, dtype=int)
+    while left.size:
+        landing = count - 1 - pairs[0, here, ::-1, left].argmin(axis=1)  # the highest, or a NaN
+        jump = pairs[:, here, landing, left]
+        lost = ~np.isfinite(jump[0])  # the last branch always wins in the end
+        jumps[:, landing - 1, left] = np.where(lost, np.nan, jump)
+        going = ~lost & (landing < loops[left])
+        left, here = left[going], landing[going]
+    return jumps
 
 
 def _crossing(model: Model, lower: Branches, upper: Branches) -> Floats:
@@ -138,13 +141,18 @@ def _equal_areas(model: Model, lower: Branches, upper: Branches) -> Crossing:
 def _bracketed(model: Model, lower: Branches, upper: Branches) -> Crossing:
     """The sure way: bracket α, and solve both branches at each trial."""
 
-    def both_ends(row: Ints, alpha: Floats) -> list[Floats]:
-        return [invert(model.take(row), branch.pick(row), alpha) for branch in (lower, upper)]
+    both = Branches(*np.stack([lower, upper], axis=1))
+
+    def both_ends(row: Ints, alpha: Floats) -> Floats:
+        """r on all the lower branches, and then on all the upper."""
+        side, twice = np.repeat([0, 1], row.size), np.tile(row, 2)
+        return invert(model.take(twice), both.pick(side, twice), np.tile(alpha, 2))
 
     def lead(row: Ints, alpha: Floats) -> Floats:
         """Φ of the upper branch less that of the lower, in units of α."""
-        start, end = (_terms(model.take(row), snr) for snr in both_ends(row, alpha))
-        return alpha - (start[1] - end[1]) / (end[0] - start[0])
+        terms = _terms(model.take(np.tile(row, 2)), both_ends(row, alpha))
+        information, entropy = np.reshape(terms, (2, 2, row.size))
+        return alpha - (entropy[0] - entropy[1]) / (information[1] - information[0])
 
     low, high = upper.alpha_low, np.minimum(lower.alpha_high, upper.alpha_high)
     level = np.abs(lower.alpha_high / low - 1) < _LEVEL
@@ -158,8 +166,8 @@ def _bracketed(model: Model, lower: Branches, upper: Branches) -> Crossing:
     upright = np.isinf(upper.snr_high[row]) & (high == upper.alpha_high[row]) & (f_high <= 0)
     alpha[row] = np.where(upright, high, np.where(np.isnan(f_low + f_high), np.nan, np.inf))
     brackets = Brackets.between(row, low, f_low, high, f_high).take((f_low < 0) & (f_high > 0))
-    alpha[brackets.row] = solve(lead, brackets, tolerance=1e-10)
+    alpha[brackets.row] = solve(lead, brackets, tolerance=1e-9)
     ends = np.full((2, model.size), np.inf)
     crossed = np.flatnonzero(np.isfinite(alpha))
-    ends[:, crossed] = both_ends(crossed, alpha[crossed])
+    ends[:, crossed] = both_ends(crossed, alpha[crossed]).reshape(2, -1)
     return Crossing(alpha, *ends)

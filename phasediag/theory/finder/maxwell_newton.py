@@ -14,10 +14,10 @@ _UPRIGHT = 100  # times its lowest r, past which a branch that ends at a finite 
 
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")
-def newton_crossing(model: Model, lower: Branches, upper: Branches) -> Floats:
-    """α, and r on both branches. Quick, but NaN where the method strays."""
+def newton_crossing(model: Model, lower: Branches, upper: Branches, left: Ints) -> Floats:
+    """α, and r on both branches, of the models `left`. Quick, but NaN where the method strays."""
     found = np.full((3, model.size), np.nan)
-    left = np.arange(model.size)
+    model, lower, upper = model.take(left), lower.pick(left), upper.pick(left)
     r_from, r_to = _guess_from(lower, upper), _guess_to(lower, upper)
     for _ in range(_STEPS):
         if not left.size:
@@ -45,9 +45,11 @@ def newton_crossing(model: Model, lower: Branches, upper: Branches) -> Floats:
             )
             at_end = r_to == model.max_snr
             done = done[on_branch | at_end[done]]
-            ends = (alpha, r_from, np.where(at_end, np.inf, r_to))
-            for result, value in zip(found, ends, strict=True):
-                result[left[done]] = value[done]
+            places = left[done]
+            for result, value in zip(
+                found, (alpha, r_from, np.where(at_end, np.inf, r_to)), strict=True
+            ):
+                result[places] = value[done]
             model, lower, upper = model.take(keep), lower.pick(keep), upper.pick(keep)
             left, r_from, r_to = each_at(keep, left, r_from, r_to)
     return found

@@ -16,6 +16,7 @@ class Routes(NamedTuple):
     """The models of a flat batch that have a loop, and how their curves climb the branches."""
 
     where: Ints
+    models: Model
     branches: Branches
     bayes: Crossing
     failed: Ints
@@ -64,13 +65,17 @@ class Recovery(NamedTuple):
 
 def find_routes(model: Model) -> Routes:
     """The routes of a flat batch."""
-    where, branches, failed = find_loops(model)
+    where, looped, branches, failed = find_loops(model)
     if failed.size:
         sound = np.flatnonzero(~np.isin(where, failed))
-        where, branches = where[sound], branches.pick(slice(None), sound)
-    bayes = bayes_jumps(model.take(where), branches)
+        where, looped, branches = (
+            where[sound],
+            looped.take(sound),
+            branches.pick(slice(None), sound),
+        )
+    bayes = bayes_jumps(looped, branches)
     lost = np.isnan(bayes.alpha + bayes.snr_to).any(axis=0)
-    return Routes(where, branches, bayes, np.append(failed, where[lost]))
+    return Routes(where, looped, branches, bayes, np.append(failed, where[lost]))
 
 
 def recovery(model: Model) -> Recovery:

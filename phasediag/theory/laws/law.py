@@ -11,6 +11,7 @@ from phasediag.theory.batch import Batch
 LOG_ROOT_TWO_PI = np.log(2 * np.pi) / 2
 SCAN_STEP = 0.5  # in ln z
 SCAN_TAIL = np.array([-15, -9, -5, -2.5, -1])  # toward q = 0, where α(q) is a short power series
+_LEAST_POWER = 0.1  # that is told apart from a G that is still settling
 
 
 class Smoothed(NamedTuple):
@@ -119,9 +120,10 @@ class Law(Batch):
         return np.zeros(self.shape, dtype=bool)
 
     @np.errstate(divide="ignore", invalid="ignore")
-    def is_sharp(self) -> Bools:
-        """Whether G grows without bound toward q = 1, as it does where the data has a hard edge."""
-        return self.curve(np.full(self.size, self.max_odds)).margin < 0.9
+    def sharpness(self) -> Floats:
+        """The power of z by which G grows toward q = 1: ½ at a hard edge, and 0 if G is bounded."""
+        power = 1 - self.curve(np.full(self.size, self.max_odds)).margin
+        return np.where(power > _LEAST_POWER, power, 0)
 
     @np.errstate(divide="ignore", invalid="ignore")  # the standard normal has no α
     def full_information(self) -> Floats:

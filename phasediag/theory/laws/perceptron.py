@@ -8,8 +8,10 @@ from phasediag.theory.checks import as_size, broadcast
 from phasediag.theory.laws.labels.two_labels import (
     Sides,
     TwoLabels,
+    Window,
     as_flip,
     flip_steepness,
+    mills_ratio,
     normal_density,
     side_score,
     with_flips,
@@ -40,15 +42,14 @@ class Perceptron(TwoLabels, UnlabelledLaw):
         return np.zeros(self.shape, dtype=bool)
 
     def _sides(self, omega: Floats, gap: Floats, deviation: Floats) -> Sides:
-        from scipy.special import ndtr
-
         x = omega / deviation
-        behind, density = ndtr(-x), normal_density(x)
+        density = normal_density(x)
+        behind = density * mills_ratio(x)
         return Sides(1 - behind, behind, density, -x * density)
 
-    def _window(self, odds: Floats) -> tuple[Floats, Floats, Floats]:
+    def _window(self, odds: Floats) -> Window:
         high = REACH / np.sqrt(1 + odds)
-        return np.zeros(self.shape), high, flip_steepness(self.flip, 0)
+        return Window(0 * high, high, flip_steepness(self.flip, 0), 0 * high)
 
     def _noiseless_error(self, odds: Floats) -> Floats:
         return self.flip + self.fidelity * np.arctan2(1, np.sqrt(odds)) / np.pi

@@ -30,7 +30,7 @@ class TwoCluster(Mixture):
 
     _batched = ("_a", "_c", "excess")
     max_odds = 1e150
-    batch_size = 131_072
+    batch_size = 65_536
 
     def __init__(self, rho: ArrayLike, sigma: ArrayLike) -> None:
         rho, sigma = broadcast(rho=as_floats("rho", rho), sigma=as_floats("sigma", sigma))
@@ -60,8 +60,13 @@ class TwoCluster(Mixture):
     def mean_square(self) -> Floats:
         return self.mean
 
-    def is_sharp(self) -> Bools:
-        return self._c == 0
+    @property
+    def alpha_c(self) -> Floats:
+        with np.errstate(divide="ignore", over="ignore"):
+            return 1 / self.excess_square
+
+    def sharpness(self) -> Floats:
+        return 1.0 * (self._c == 0)
 
     def departure(self) -> Floats:
         return np.sqrt(self._a + np.abs(self._c - 1))

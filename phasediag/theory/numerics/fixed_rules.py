@@ -7,8 +7,8 @@ import numpy as np
 from phasediag.arrays import Floats, Ints
 from phasediag.theory.numerics.quadrature import Integrand
 
-NATS = 36.0  # by which the midpoint rule's error is below its integrand
-REACH = 9.0  # deviations that hold a Gaussian times a polynomial, to rounding error
+NATS = 33.0  # by which the midpoint rule's error is below its integrand
+REACH = 8.5  # deviations that hold a Gaussian times a polynomial, to rounding error
 _ROUND = 8  # rows share arrays when their nodes are counted in these
 _CHUNK = 8192  # nodes at a time, to stay in the cache
 
@@ -33,11 +33,13 @@ def midpoint_rule(
     counts = _ROUND * np.ceil((high - low) / (_ROUND * step)).astype(int)
     for count in np.unique(counts).tolist():
         rows = np.flatnonzero(counts == count)
-        places = np.arange(count) + 0.5
+        places = np.arange(count)[:, None] + 0.5
         for row in np.array_split(rows, 1 + rows.size * count // _CHUNK):
+            if row.size == 1:  # NumPy would sum a lone column in another order
+                row = row.repeat(2)
             spacing = (high[row] - low[row]) / count
-            values = integrand(row[:, None], low[row, None] + spacing[:, None] * places)
-            total[:, row] = [value.sum(axis=1) * spacing for value in values]
+            values = integrand(row, low[row] + spacing * places)
+            total[:, row] = [value.sum(axis=0) * spacing for value in values]
     return total
 
 

@@ -27,7 +27,7 @@ class Spherical(Prior):
 
     def channel(self, snr: Floats, entropy: bool = False) -> Channel:
         value = (snr / (1 + snr) - np.log1p(snr)) / 2 if entropy else np.empty(0)
-        return Channel(snr, np.ones(snr.shape), value)
+        return Channel(snr, np.broadcast_to(1.0, snr.shape), value)
 
     def snr_at(self, odds: Floats) -> Floats:
         return odds

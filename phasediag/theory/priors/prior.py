@@ -51,7 +51,7 @@ class Prior(Batch):
 
     _batched: ClassVar[tuple[str, ...]] = ("components", "mean")
     _noun = "prior"
-    growth_noise: ClassVar[float] = 3e-12  # more than the relative error of `growth`
+    growth_noise: ClassVar[float] = 5e-11  # more than the relative error of `growth`
 
     @abstractmethod
     def errors(self, snr: Floats, information: bool) -> Errors:

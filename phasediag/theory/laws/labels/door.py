@@ -9,9 +9,11 @@ from phasediag.theory.laws.labels.labelled import LabelledLaw
 from phasediag.theory.laws.labels.two_labels import (
     Sides,
     TwoLabels,
+    Window,
     as_flip,
     felt,
     flip_steepness,
+    mills_ratio,
     normal_density,
     side_score,
     with_flips,
@@ -74,24 +76,27 @@ class Door(TwoLabels, LabelledLaw):
 
     def _sides(self, omega: Floats, gap: Floats, deviation: Floats) -> Sides:
         """p is the chance to be inside."""
-        from scipy.special import ndtr
-
         half, centre = self._edge / deviation, omega / deviation
         near, far = gap / deviation, half + centre
-        beyond_near, beyond_far = ndtr(-np.abs(near)), ndtr(-far)
-        inside = np.where(near > 0, 1 - beyond_near, beyond_near) - beyond_far
-        outside = np.where(near > 0, beyond_near, 1 - beyond_near) + beyond_far
+        density = normal_density(near)
+        less = np.expm1(-2 * half * centre)  # φ(far)/φ(near) − 1
+        ratio = 1 + less
+        beyond_near, beyond_far = (
+            density * mills_ratio(np.abs(near)),
+            density * ratio * mills_ratio(far),
+        )
+        within, rest = near > 0, 1 - beyond_near
+        inside = np.where(within, rest, beyond_near) - beyond_far
+        outside = np.where(within, beyond_near, rest) + beyond_far
         if (half < _SLIT).any():  # the difference cancels: integrate the series instead
             square, x2 = np.minimum(half, _SLIT) ** 2, np.minimum(centre, 40) ** 2
             series = 1 + square * ((x2 - 1) / 6 + square * (x2 * (x2 - 6) + 3) / 120)
             inside = np.where(half < _SLIT, 2 * half * normal_density(centre) * series, inside)
-        density = normal_density(near)
-        less = np.expm1(-2 * half * centre)  # φ(far)/φ(near) − 1
-        bend = np.where(less < -0.5, near + far * (1 + less), 2 * half + far * less)  # the same sum
+        bend = np.where(less < -0.5, near + far * ratio, 2 * half + far * less)  # the same sum
         return Sides(inside, outside, density * less, -density * bend)
 
     @np.errstate(divide="ignore", invalid="ignore")  # the width may be 0
-    def _window(self, odds: Floats) -> tuple[Floats, Floats, Floats]:
+    def _window(self, odds: Floats) -> Window:
         # The integrands are φ(t) times between one and two factors of φ((edge − Rt)/deviation).
         v = 1 / (1 + odds)
         centre, reach = self._edge * np.sqrt(odds * v), REACH * np.sqrt(v)
@@ -100,7 +105,7 @@ class Door(TwoLabels, LabelledLaw):
         half = self._edge / np.sqrt(v)
         both_edges = felt(2 * half + 1.2, centre / np.sqrt(v))
         flips = flip_steepness(self.flip / np.minimum(half, 1), half * v)
-        return low, high, np.fmax(both_edges, flips)
+        return Window(low, high, flips, both_edges)
 
     def _noiseless_error(self, odds: Floats) -> Floats:
         def lead(row: Ints, offset: Floats) -> Floats:
@@ -111,7 +116,7 @@ class Door(TwoLabels, LabelledLaw):
             return [2 * weight * np.minimum(sides.one, sides.other)]
 
         # The best guess changes, and the integrand has a kink, where both sides are as likely.
-        low, high, _ = self._window(odds)
+        low, high, *_ = self._window(odds)
         every, kink = np.arange(self.size), low.copy()
         # Counted from the window's low end, the root is never 0 and has a relative accuracy.
         ties = Brackets.between(every, 0 * low, lead(every, low), high - low, lead(every, high))

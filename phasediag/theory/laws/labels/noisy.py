@@ -18,7 +18,7 @@ class NoisyLaw(Law):
     noise: Floats
     max_odds = 1e150
     batch_size = 4096
-    _margin_noise = 1e-12
+    _margin_noise = 3e-11
 
     @abstractmethod
     def _noiseless(self, odds: Floats, information: bool) -> Curve: ...

@@ -44,8 +44,8 @@ class RealLabels(NoisyLaw, LabelledLaw):
     def possible(self, labels: Floats) -> Bools:
         return np.isfinite(labels) & (labels >= self._least_label)
 
-    def is_sharp(self) -> Bools:
-        return self.noise == 0
+    def sharpness(self) -> Floats:
+        return 1.0 * (self.noise == 0)
 
     def generalization_error(self, odds: Floats) -> Floats:
         error = self.spread * super().generalization_error(odds)

@@ -17,6 +17,7 @@ from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Curve
 from phasediag.theory.numerics.fixed_rules import NATS, midpoint_rule, safe_step
 
 _TINY = 1e-300
+_FRINGE = 3  # deviations at the window's far end, which hold too little to need fine steps
 _LEAST_STEEPNESS = 1.5  # for the complex zeros of the normal distribution function
 
 
@@ -27,6 +28,19 @@ class Sides(NamedTuple):
     other: Floats
     slope: Floats
     bend: Floats
+
+
+class Window(NamedTuple):
+    """The offsets from t = R·edge that hold the integrands, for t ≥ 0.
+
+    A steepness is that of ln P, by ω/deviation, where another of its terms takes over. P has a
+    complex zero at π over that from the real axis.
+    """
+
+    low: Floats
+    high: Floats
+    steepness: Floats
+    steepness_at_zero: Floats
 
 
 class TwoLabels(NoisyLaw):
@@ -40,11 +54,7 @@ class TwoLabels(NoisyLaw):
         """
 
     @abstractmethod
-    def _window(self, odds: Floats) -> tuple[Floats, Floats, Floats]:
-        """The offsets from t = R·edge that hold the integrands with t ≥ 0, and the steepest
-        that ln P falls there before another of its terms takes over, by ω/deviation. P has a
-        complex zero at π over that.
-        """
+    def _window(self, odds: Floats) -> Window: ...
 
     @property
     def _edge(self) -> Floats:
@@ -60,14 +70,24 @@ class TwoLabels(NoisyLaw):
     def is_normal(self) -> Bools:
         return self.flip == 0.5
 
-    def is_sharp(self) -> Bools:
-        return (self.noise == 0) & ~self.is_normal
+    def sharpness(self) -> Floats:
+        return ((self.noise == 0) & ~self.is_normal) / 2
 
     @np.errstate(divide="ignore", invalid="ignore", over="ignore")  # the labels may say nothing
     def _noiseless(self, odds: Floats, information: bool) -> Curve:
-        def integrands(row: Ints, offset: Floats) -> list[Floats]:
-            law = self.take(row)
-            weight, (one, other, slope, bend) = law._at_offset(offset, odds[row])
+        low, high, *steepnesses = self._window(odds)
+        poles = np.pi / np.fmax(steepnesses, _LEAST_STEEPNESS) / np.sqrt(odds)
+        step, at_zero = safe_step(poles, 1 / np.sqrt(1 + 1.5 * odds))
+        # The offset is low + scale·sinh(u/scale), so that the nodes crowd toward t = 0 as needed.
+        bulk = high - low - _FRINGE / np.sqrt(1 + odds)
+        scale = bulk / np.sqrt(np.maximum(np.square(step / at_zero) - 1, 0.01))
+
+        def integrands(row: Ints, u: Floats) -> list[Floats]:
+            law, rising = self.take(row), np.exp(u / scale[row]) / 2
+            falling = 0.25 / rising
+            weight, sides = law._at_offset(low[row] + scale[row] * (rising - falling), odds[row])
+            weight *= rising + falling
+            one, other, slope, bend = sides
             fidelity = law.fidelity
             this, that = law.flip + _TINY + fidelity * one, law.flip + _TINY + fidelity * other
             up, down = slope / this, slope / that  # each label's u, but for constant factors
@@ -76,10 +96,10 @@ class TwoLabels(NoisyLaw):
             values = [weight * slope * (up + down), weight * curvature]
             return values + ([weight * doubt(one, other, law.flip)] if information else [])
 
-        low, high, steepness = self._window(odds)
-        pole = np.pi / np.maximum(steepness, _LEAST_STEEPNESS) / np.sqrt(odds)
-        step = safe_step(pole, 1 / np.sqrt(1 + 1.5 * odds))
-        sums = midpoint_rule(integrands, 2 + information, low, high, step)
+        length = scale * np.arcsinh((high - low) / scale)
+        sums = midpoint_rule(
+            integrands, 2 + information, 0 * low, length, np.minimum(step, at_zero)
+        )
         u2, du2, *left = 2 * sums
         log_x = self._label_information() - left[0] if information else np.empty(0)
         q = odds / (1 + odds)
@@ -128,7 +148,14 @@ def doubt(one: Floats, other: Floats, flip: Floats) -> Floats:
 
 def normal_density(x: Floats) -> Floats:
     """φ."""
-    return np.exp(-x * x / 2 - LOG_ROOT_TWO_PI)
+    return np.exp(x * x * -0.5 - LOG_ROOT_TWO_PI)
+
+
+def mills_ratio(x: Floats) -> Floats:
+    """Φ(−x)/φ(x)."""
+    from scipy.special import erfcx
+
+    return np.sqrt(np.pi / 2) * erfcx(x * np.sqrt(0.5))
 
 
 def felt(steepness: Floats, distance: Floats) -> Floats:
@@ -142,11 +169,10 @@ def flip_steepness(flip: Floats, peak: Floats | float) -> Floats:
     return felt(place, np.maximum(place - peak, 0))
 
 
+@np.errstate(over="ignore")
 def side_score(x: Floats) -> tuple[Floats, Floats]:
     """φ/Φ at x, and its derivative: the score of a label that says only that λ > 0."""
-    from scipy.special import erfcx
-
-    ratio = np.sqrt(2 / np.pi) / erfcx(-x / np.sqrt(2))
+    ratio = 1 / mills_ratio(-x)
     # Far on the wrong side, ratio + x cancels: take it from its series in 1/x.
     y = -1 / np.minimum(x, -50)
     series = y * (1 - y * y * (2 - y * y * (10 - 74 * y * y)))
