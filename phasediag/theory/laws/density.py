@@ -1,6 +1,7 @@
 """A law of the user's own, given by its density."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +9,8 @@ from numpy.typing import ArrayLike
 from phasediag.arrays import Bools, Floats, Ints
 from phasediag.theory.batch import distinct
 from phasediag.theory.checks import BadValue, as_floats, broadcast
-from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Smoothed
+from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Curve, Smoothed, last_information
+from phasediag.theory.laws.survey.asymptote import RESOLVED, SAMPLED, Asymptote
 from phasediag.theory.laws.survey.function import Restricted
 from phasediag.theory.laws.survey.posterior import LEAST, below, likelihood, pointwise, posterior
 from phasediag.theory.laws.survey.profiles import ROUNDING, Profiles
@@ -27,7 +29,7 @@ class Density(UnlabelledLaw):
     """
 
     _batched = ("mean", "excess", "_law")
-    max_odds = 1e12
+    max_odds = 1e99
     _margin_noise = 1e-9
     _least_mass = 0.0
 
@@ -54,6 +56,8 @@ class Density(UnlabelledLaw):
         self._law = which.reshape(arrays[0].shape)
         moments = self.hermite_moments()
         self.mean, self.excess = np.asarray(moments[0]), np.asarray(2 * moments[1])
+        each = self.flat().take(np.tile(first, len(SAMPLED)))
+        self._asymptote = cache(lambda: Asymptote.of(each.curve(SAMPLED.repeat(first.size))))
 
     @property
     def mass(self) -> Floats:
@@ -71,7 +75,11 @@ class Density(UnlabelledLaw):
         return self._profiles.departure[self._law]
 
     def finest(self) -> Floats:
-        return self._profiles.finest[self._law]
+        is_slow = self._asymptote().is_slow[self._law]
+        return np.where(is_slow, self.max_odds**-0.5, self._profiles.finest[self._law])
+
+    def is_sharp(self) -> Bools:
+        return self._asymptote().is_sharp[self._law]
 
     @property
     def is_normal(self) -> Bools:
@@ -80,6 +88,20 @@ class Density(UnlabelledLaw):
     @property
     def is_symmetric(self) -> Bools:
         return self._profiles.is_symmetric[self._law]
+
+    def curve(self, odds: Floats, information: bool = False) -> Curve:
+        past = np.flatnonzero(odds > RESOLVED)
+        if not past.size:
+            return super().curve(odds, information)
+        found = np.zeros((3, self.size))
+        near = np.flatnonzero((odds <= RESOLVED) | information)
+        found[:, near] = self.take(near).curve(np.minimum(odds[near], RESOLVED), information)
+        beyond = self._asymptote().curve(self._law[past], odds[past])
+        if information:  # what is left to learn shrinks from its value at RESOLVED
+            left = last_information(Curve(*found[:, past])) - last_information(Curve(*beyond, odds))
+            found[2, past] += np.nan_to_num(left)
+        found[:2, past] = beyond
+        return Curve(*found)
 
     def _integrals(self, odds: Floats, information: bool) -> Floats:
         chunks = 1 + self.size * self._profiles.edges.shape[1] // _EDGES_AT_A_TIME

@@ -105,6 +105,9 @@ class Probability(LabelledLaw):
     def finest(self) -> Floats:
         return self._given.finest().min(axis=0)
 
+    def is_sharp(self) -> Bools:
+        return (self._given.is_sharp() & (self._weights > 0)).any(axis=0)
+
     def departure(self) -> Floats:
         return self._given.departure().max(axis=0)
 

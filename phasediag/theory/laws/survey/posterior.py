@@ -27,7 +27,7 @@ def pointwise(
     """`posterior` or `below`, on flat chunks of the arrays' broadcast."""
     arrays = np.broadcast_arrays(*law_t_odds)
     size = arrays[0].size
-    chunks = min(size * ORDER * (profiles.edges.shape[1] + 8) // _CHUNK, size) or 1
+    chunks = min(size * ORDER * (len(profiles.outer_edges) + 8) // _CHUNK, size) or 1
     parts = (np.array_split(array.ravel(), chunks) for array in arrays)
     found = np.hstack([function(profiles, *part) for part in zip(*parts, strict=True)])
     return found.reshape(len(found), *arrays[0].shape)
@@ -64,7 +64,7 @@ def below(profiles: Profiles, law: Ints, t: Floats, odds: Floats) -> Floats:
 
 def _rule(profiles: Profiles, law: Ints, t: Floats, odds: Floats) -> tuple[Floats, Floats, Floats]:
     """The λ that t points to, and a rule for P* that is fine there: offsets and masses."""
-    edges = profiles.edges[law].T
+    edges = profiles.outer_edges.take(law, axis=1)
     centre = np.clip(t * np.sqrt(1 + 1 / odds), edges[0], edges[-1])
     edges = edges - centre
     window = np.clip(gaussian_edges(0, 1 / np.sqrt(odds)).T, edges[0], edges[-1])

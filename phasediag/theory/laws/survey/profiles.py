@@ -136,6 +136,14 @@ class Profiles:
         self.edges = self._to_field(law[:, None], edges)
         self._clearance = room / self._stretch[:, None]
 
+        # Past a tail that only fades, V_opt goes on too. A wall there would be false.
+        ends = self.edges[:, [0, -1]].T
+        outward = np.array([-width[firsts], width[firsts + counts - 1]]) / self._stretch
+        outer = ends + 2 * outward
+        outer = np.where(self.pdf(law, outer) > 0, outer, ends)
+        self.outer_edges = np.vstack([outer[0], self.edges.T, outer[1]])
+        """The edges and one more piece on each side, shaped (edges, laws)."""
+
     def _finest(self, pieces: Pieces) -> Floats:
         """A tenth of the narrowest piece that has some mass, and differs from its surroundings."""
         width = pieces.high - pieces.low

@@ -1,0 +1,52 @@
+"""G(z) so near q = 1 that the blur is too fine for rounding: there it is A + B·z^κ.
+
+A jump in the density has κ = ½, a kink κ = −½, and a zero like that of λ^a has κ = (1 − a)/2, with
+a logarithm at a = 1. A discrete prior reaches such z at moderate α, and so feels the difference.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from phasediag.arrays import Bools, Floats, Ints
+from phasediag.theory.laws.law import Curve
+
+RESOLVED = 1e12  # the largest z at which the integrals are computed
+SAMPLED = np.array([[1e5], [1e10], [RESOLVED]])
+_NOISE = 1e-8  # of d ln G/d ln z
+_SHARP = 1e-3  # the least κ that is no logarithm
+_FADING, _EVIDENT = -0.25, 0.2  # κ below which G soon settles; a growth that shows a hard edge
+
+
+class Asymptote(NamedTuple):
+    """Each law's G and d ln G/d ln z at z = RESOLVED, and its κ."""
+
+    gain: Floats
+    growth: Floats
+    power: Floats
+    is_slow: Bools
+    """Whether a scan must follow it, since it shows late or settles late."""
+
+    @classmethod
+    @np.errstate(divide="ignore", invalid="ignore")  # the standard normal has no G
+    def of(cls, curve: Curve) -> "Asymptote":
+        """From the curve at each of SAMPLED, flattened."""
+        gain, growth = SAMPLED / curve.alpha.reshape(3, -1), 1 - curve.margin.reshape(3, -1)
+        rise = gain * growth
+        power = np.log(rise[2] / rise[1]) / np.log(SAMPLED[2] / SAMPLED[1])
+        grows = (growth[2] > _NOISE) & np.isfinite(power)
+        power = np.where(grows, np.minimum(power, 0.5), -1)
+        is_slow = (power > _FADING) & (growth[0] < _EVIDENT)
+        return cls(gain[2], np.where(grows, growth[2], 0), power, is_slow)
+
+    @property
+    def is_sharp(self) -> Bools:
+        return self.power > _SHARP
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def curve(self, law: Ints, odds: Floats) -> tuple[Floats, Floats]:
+        """α and the margin of these laws, at z past RESOLVED."""
+        span = np.log(odds / RESOLVED)
+        exponent = self.power[law] * span + 1e-100
+        ratio = 1 + self.growth[law] * span * np.expm1(exponent) / exponent
+        return odds / (self.gain[law] * ratio), 1 - self.growth[law] * np.exp(exponent) / ratio
