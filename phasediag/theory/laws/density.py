@@ -1,7 +1,7 @@
 """A law of the user's own, given by its density."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -56,8 +56,12 @@ class Density(UnlabelledLaw):
         self._law = which.reshape(arrays[0].shape)
         moments = self.hermite_moments()
         self.mean, self.excess = np.asarray(moments[0]), np.asarray(2 * moments[1])
-        each = self.flat().take(np.tile(first, len(SAMPLED)))
-        self._asymptote = cache(lambda: Asymptote.of(each.curve(SAMPLED.repeat(first.size))))
+        self._distinct = self.flat().take(first)  # every batch taken from this one shares it
+
+    @cached_property
+    def _asymptote(self) -> Asymptote:
+        tiled = self.take(np.tile(np.arange(self.size), len(SAMPLED)))
+        return Asymptote.of(tiled.curve(SAMPLED.repeat(self.size)))
 
     @property
     def mass(self) -> Floats:
@@ -75,11 +79,11 @@ class Density(UnlabelledLaw):
         return self._profiles.departure[self._law]
 
     def finest(self) -> Floats:
-        is_slow = self._asymptote().is_slow[self._law]
+        is_slow = self._distinct._asymptote.is_slow[self._law]
         return np.where(is_slow, self.max_odds**-0.5, self._profiles.finest[self._law])
 
     def is_sharp(self) -> Bools:
-        return self._asymptote().is_sharp[self._law]
+        return self._distinct._asymptote.is_sharp[self._law]
 
     @property
     def is_normal(self) -> Bools:
@@ -96,7 +100,7 @@ class Density(UnlabelledLaw):
         found = np.zeros((3, self.size))
         near = np.flatnonzero((odds <= RESOLVED) | information)
         found[:, near] = self.take(near).curve(np.minimum(odds[near], RESOLVED), information)
-        beyond = self._asymptote().curve(self._law[past], odds[past])
+        beyond = self._distinct._asymptote.curve(self._law[past], odds[past])
         if information:  # what is left to learn shrinks from its value at RESOLVED
             left = last_information(Curve(*found[:, past])) - last_information(Curve(*beyond, odds))
             found[2, past] += np.nan_to_num(left)

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -188,3 +190,24 @@ def test_phases_with_no_loop(pdf, phase):
 def test_bad_densities(arguments, message):
     with pytest.raises(InputError, match=message):
         Density(*arguments)
+
+
+def test_g_grows_as_a_logarithm_at_a_linear_zero():
+    """Near a zero of slope 1, E_p[u²] is ∫dλ/λ down to the width of the blur."""
+    odds = np.array([1e9, 1e11, 1e13, 1e40])
+    gain = odds / Density(stats.rayleigh.pdf).flat(odds.shape).curve(odds).alpha
+    assert_allclose(np.diff(gain) / np.diff(np.log(odds)), 0.5, rtol=1e-4)
+
+
+def test_with_a_discrete_prior_only_a_hard_edge_brings_alpha_1_to_zero():
+    power = np.array([0, 0.5, 0.9, 1, 1.1, 1.5, 3])
+    law = Density(lambda x, a: x**a * np.exp(-x * x), 0, standardize=True, args=[power])
+    found = thresholds(law, prior="binary")
+    assert found.converged.all()
+    assert ((found.alpha_1 == 0) == (power < 1)).all() and (found.alpha_1 < found.alpha_g).all()
+    assert thresholds(Density(stats.norm(0, 0.5).pdf, -2.5, 2.5), prior="binary").alpha_1 == 0
+
+
+def test_a_density_can_be_sent_to_a_worker():
+    law = Density(stats.laplace(0, 0.7).pdf)
+    assert thresholds(law).alpha_g == thresholds(pickle.loads(pickle.dumps(law))).alpha_g
