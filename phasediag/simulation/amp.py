@@ -7,7 +7,7 @@ With g = ∂ ln P(data | λ ~ N(ω, v))/∂ω, a step is
 where the new x̂ and v are the prior's posterior mean and mean variance, given b = r·x + √r·noise.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -145,7 +145,7 @@ class Problem:
         )
         return State(mean, v_new, v_new * g), mirrored
 
-    def _score(self, omega: Floats, v: float) -> Floats:
+    def _score(self, omega: Floats, v: float) -> Sequence[Floats]:
         """ln P, g and g′."""
 
         def score(at: slice) -> Smoothed:
@@ -154,4 +154,4 @@ class Problem:
         return by_chunks(score, omega.size)
 
     def _log_evidence(self, y: Floats, r: float) -> float:
-        return by_chunks(lambda at: [self.prior.log_evidence(y[at], r)], y.size).sum()
+        return by_chunks(lambda at: [self.prior.log_evidence(y[at], r)], y.size)[0].sum()

@@ -1,5 +1,6 @@
 """Minimising the cost of Eq. 6 on the sphere."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -130,6 +131,6 @@ def _descend(
     return Estimate(best, bool(steepness < _TOLERANCE), steps)
 
 
-def _values(potential: Potential, gamma: Floats) -> Floats:
+def _values(potential: Potential, gamma: Floats) -> Sequence[Floats]:
     """V and V′."""
     return by_chunks(lambda at: potential.derivatives(gamma[at])[:2], gamma.size)

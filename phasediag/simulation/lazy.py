@@ -5,7 +5,6 @@ draws just what is new, and all the answers have the distribution of one stored 
 "Householder Dice", 2021). T products each way take O((N + P)·T²) time and 8(N + P)·T bytes.
 """
 
-from collections.abc import Iterator
 from typing import NoReturn
 
 import numpy as np
@@ -16,7 +15,7 @@ from phasediag.errors import InputError
 from phasediag.simulation.normal import standard_normal
 
 _NEGLIGIBLE = 1e-6  # a new part this small, relative to its vector, is rounding error
-_BLOCK_ROWS, _BLOCK_NUMBERS = 32, 1 << 23  # a block has room for both
+_BLOCK_ROWS, _BLOCK_NUMBERS = 32, 1 << 19  # a block has room for both
 
 
 class LazyPatterns(LinearOperator):  # type: ignore[misc]
@@ -44,7 +43,7 @@ class LazyPatterns(LinearOperator):  # type: ignore[misc]
             image = standard_normal(self._rng, own.images.width)
             image += other.directions.sum(other.images.dot(new) - other.directions.dot(image))
             own.add(new, image)
-            weights = np.append(weights, length)
+            weights = np.concatenate([weights, [length]])
         return own.images.sum(weights) * scale
 
     def __array__(self, *_: object, **__: object) -> NoReturn:
@@ -67,12 +66,12 @@ class _Seen:
     def split(self, vector: Floats) -> tuple[Floats, Floats, np.floating]:
         """A vector's weights on the directions, a new unit direction, and its weight or 0."""
         weights = np.zeros(self.directions.count, np.float32)
-        whole = length = np.linalg.norm(vector)
+        whole = length = np.sqrt(vector @ vector)
         while length > _NEGLIGIBLE * whole:
             part = self.directions.dot(vector)
             vector -= self.directions.sum(part)
             weights += part
-            before, length = length, np.linalg.norm(vector)
+            before, length = length, np.sqrt(vector @ vector)
             # After much has cancelled, the rest is not yet orthogonal. Two passes may not do.
             if length > before / 2:
                 return weights, vector / length, length
@@ -85,29 +84,28 @@ class _Rows:
     def __init__(self, width: int) -> None:
         self.width, self.count = width, 0
         self._height = max(_BLOCK_ROWS, _BLOCK_NUMBERS // width)
-        self._blocks: list[Floats] = []
+        self._full: list[Floats] = []
+        self._block = np.empty((self._height, width), np.float32)
+        self._rows = self._block[:0]  # those of the last block that are filled
 
     def append(self, row: Floats) -> None:
-        if self.count % self._height == 0:
-            self._blocks.append(np.empty((self._height, self.width), np.float32))
-        self._blocks[-1][self.count % self._height] = row
+        if (place := len(self._rows)) == self._height:
+            self._full.append(self._block)
+            self._block, place = np.empty_like(self._block), 0
+        self._block[place] = row
+        self._rows = self._block[: place + 1]
         self.count += 1
 
     def dot(self, vector: Floats) -> Floats:
         """Each row times the vector."""
-        products = np.empty(self.count, np.float32)
-        for place, rows in self._filled():
-            products[place] = rows @ vector
-        return products
+        last = self._rows.dot(vector)
+        return (
+            np.concatenate([*(rows @ vector for rows in self._full), last]) if self._full else last
+        )
 
     def sum(self, weights: Floats) -> Floats:
         """The weighted sum of the rows."""
-        total = np.zeros(self.width, np.float32)
-        for place, rows in self._filled():
-            total += weights[place] @ rows
+        total = weights[len(self._full) * self._height :].dot(self._rows)
+        for number, rows in enumerate(self._full):
+            total += weights[number * self._height : (number + 1) * self._height] @ rows
         return total
-
-    def _filled(self) -> Iterator[tuple[slice, Floats]]:
-        for number, block in enumerate(self._blocks):
-            first = number * self._height
-            yield slice(first, first + self._height), block[: self.count - first]

@@ -34,9 +34,9 @@ def times_labels(patterns: Patterns, labels: Floats) -> Patterns:
     )
 
 
-def by_chunks(function: Callable[[slice], Sequence[Floats]], count: int) -> Floats:
-    """A function of each of `count` patterns, a slice at a time, so that its temporaries are small.
-
-    It gives a few arrays, which become the rows of the result.
-    """
-    return np.hstack([function(slice(first, first + CHUNK)) for first in range(0, count, CHUNK)])
+def by_chunks(function: Callable[[slice], Sequence[Floats]], count: int) -> Sequence[Floats]:
+    """Arrays of `count` values, made a slice at a time so that the temporaries are small."""
+    if count <= CHUNK:
+        return function(slice(None))
+    parts = [function(slice(first, first + CHUNK)) for first in range(0, count, CHUNK)]
+    return [np.concatenate(pieces) for pieces in zip(*parts, strict=True)]
