@@ -7,6 +7,7 @@ With g = ∂ ln P(data | λ ~ N(ω, v))/∂ω, a step is
 where the new x̂ and v are the prior's posterior mean and mean variance, given b = r·x + √r·noise.
 """
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -25,7 +26,9 @@ from phasediag.theory.priors.named import PriorLike
 from phasediag.theory.priors.prior import Prior
 
 MAX_ITER = 300
-_DAMPING = 0.8  # the share of the new state in each step
+# The shares of the new x̂ and of the new m in each step. If m follows faster, it acts as friction.
+_DAMPING, _BRAKING = (0.8, 0.8), (0.7, 0.9)
+_PATIENCE, _SWING = 120, 0.7  # steps over which a swing of q is looked for, and its depth
 _TOLERANCE = 1e-4  # of the relative change in x̂
 _BLIND_Q = 1e-3  # claimed for a random start: the state can then be seen to grow or to shrink
 _VANISHED_Q = 1e-6
@@ -40,12 +43,12 @@ class State(NamedTuple):
     variance: float
     onsager: Floats
 
-    def toward(self, new: "State") -> "State":
+    def toward(self, new: "State", share: float, onsager_share: float) -> "State":
         """The damped step."""
         return State(
-            self.mean + _DAMPING * (new.mean - self.mean),
-            self.variance + _DAMPING * (new.variance - self.variance),
-            self.onsager + _DAMPING * (new.onsager - self.onsager),
+            self.mean + share * (new.mean - self.mean),
+            self.variance + share * (new.variance - self.variance),
+            self.onsager + onsager_share * (new.onsager - self.onsager),
         )
 
     def mirrored(self) -> "State":
@@ -79,18 +82,32 @@ def amp(
     else:
         raise InputError(f"start_overlap is {start_overlap}. Give a number above 0 and below 1.")
 
-    may_be_mirrored = start is None and not (model.law.is_symmetric and model.prior.is_symmetric)
-    before = state.mean
+    return _iterate(problem, state, start is None, max_iter, callback or (lambda _: None))
+
+
+def _iterate(
+    problem: "Problem",
+    state: State,
+    blind: bool,
+    max_iter: int,
+    report: Callable[[Estimate], object],
+) -> Estimate:
+    may_be_mirrored = blind and not (problem.law.is_symmetric and problem.prior.is_symmetric)
+    before, damping, recent = state.mean, _DAMPING, deque[float](maxlen=_PATIENCE)
     for number in range(1, max_iter + 1):
         new, mirrored = problem.step(state, may_be_mirrored and number % _MIRROR_EVERY == 0)
-        state = state.toward(new)
+        state = state.toward(new, *damping)
         if mirrored:
             state, new = state.mirrored(), new.mirrored()
         estimate, before = _estimate(new.mean, before, state.variance, number), new.mean
-        if callback:
-            callback(estimate)
+        report(estimate)
         if estimate.converged:
             break
+        # Near the onset, a sample may have no fixed point that attracts, and q swings for ever.
+        # Braking brings such a run to rest. From the start, it would hold back the others too.
+        recent.append(1 - state.variance)
+        if number > _PATIENCE and max(recent[0], recent[-1]) < _SWING * max(recent):
+            damping = _BRAKING
     return estimate
 
 
