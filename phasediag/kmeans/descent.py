@@ -5,13 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from phasediag.arrays import Floats, Ints
-from phasediag.kmeans.partition import Partition
+from phasediag.kmeans.partition import Partition, sum_by
 from phasediag.kmeans.points import middle, squared_distances
 
 RUNS = 10  # starts that go through Lloyd's iteration side by side
 MAX_PASSES = 300  # over the points, in either method
 BATCH = 2**17  # distances held at a time
 REMOTE = 1e8  # squared distance from the origin, in typical errors, at which products cancel
+SETTLED = 2e-5  # the relative gain at which Lloyd's iteration leaves the rest to Hartigan's moves
 ROUNDING = 1e-12  # a smaller relative change in a sum of squares decides nothing
 
 
@@ -36,7 +37,9 @@ def around(centers: Floats, points: Floats, weights: Floats) -> Partition:
     return Partition.of(points, np.concatenate(labels), len(centers), weights)
 
 
-def lloyd(points: Floats, weights: Floats, starts: Floats) -> tuple[Floats, Floats]:
+def lloyd(
+    points: Floats, weights: Floats, starts: Floats, tol: float = SETTLED
+) -> tuple[Floats, Floats]:
     """Where Lloyd's iteration takes each of a stack of sets of centres, and the sums of squares."""
     ruler = _Ruler(points, starts[0])
     runs, k, dim = starts.shape
@@ -53,7 +56,7 @@ def lloyd(points: Floats, weights: Floats, starts: Floats) -> tuple[Floats, Floa
             found += errors[:, 0] @ weights[rows]
         masses = totals[:, -1:]
         np.divide(totals[:, :-1], masses, out=current, where=masses > 0)
-        falling = found < sums[moving] * (1 - ROUNDING)
+        falling = found < sums[moving] * (1 - tol)
         centers[moving], sums[moving] = current.reshape(-1, k, dim), found
         moving = moving[falling]
         if not len(moving):
@@ -84,37 +87,56 @@ class _Ruler:
         return D
 
 
-def hartigan(partition: Partition) -> Partition:
-    """Move single points while that lowers the sum of squares. This fills empty clusters too."""
-    for _ in range(MAX_PASSES + partition.k):
-        batches = _batches(len(partition.labels), partition.k)
-        moves = [_best_moves(partition, rows) for rows in batches]
-        gains, targets = (np.concatenate(column) for column in zip(*moves, strict=True))
-        movers = np.flatnonzero(gains > ROUNDING * partition.sse)
+def hartigan(start: Partition) -> Partition:
+    """Fill any empty clusters, and move single points while that lowers the sum of squares."""
+    start = _filled(start)
+    ruler, labels = _Ruler(start.points, start.centroids), start.labels
+    sse, gains, targets = _survey(ruler, start, labels)
+    for _ in range(MAX_PASSES):
+        movers = np.flatnonzero(gains > ROUNDING * sse)
         if not len(movers):
             break
-        moved = _moved(partition, movers, targets)
-        if (
-            moved.sse >= partition.sse or not moved.masses.all()
-        ):  # the moves got in each other's way
-            movers = _independent(movers[np.argsort(-gains[movers])], partition.labels, targets)
-            moved = _moved(partition, movers, targets)
-        if moved.sse >= partition.sse:
+        # All the moves at once usually do. If they get in each other's way, take a few.
+        for chosen in (movers, _independent(movers[np.argsort(-gains[movers])], labels, targets)):
+            moved = labels.copy()
+            moved[chosen] = targets[chosen]
+            survey = _survey(ruler, start, moved)
+            if survey[0] < sse:
+                break
+        else:
             break
-        partition = moved
+        labels, (sse, gains, targets) = moved, survey
+    return start if labels is start.labels else better(start, start.relabelled(labels))
+
+
+def _filled(partition: Partition) -> Partition:
+    """Give each empty cluster the point that is served worst."""
+    for empty in np.flatnonzero(partition.masses == 0):
+        labels = partition.labels.copy()
+        labels[(partition.weights * partition.errors).argmax()] = empty
+        partition = partition.relabelled(labels)
     return partition
 
 
-def _best_moves(partition: Partition, rows: slice) -> tuple[Floats, Ints]:
-    """For each point, the most that moving it alone would save, and where to."""
-    labels, w, n = partition.labels[rows], partition.weights[rows], partition.masses
-    index = np.arange(len(labels))
-    rest = n[labels] - w
-    leaving = partition.errors[rows] * n[labels] / np.where(rest > 0, rest, np.inf)
-    joining = squared_distances(partition.points[rows], partition.centroids) * n / (n + w[:, None])
-    joining[index, labels] = np.inf
-    targets = joining.argmin(axis=1)
-    return w * (leaving - joining[index, targets]), targets
+def _survey(ruler: _Ruler, start: Partition, labels: Ints) -> tuple[float, Floats, Ints]:
+    """The sum of squares of these labels; what moving each point alone would save; and where to."""
+    masses = np.bincount(labels, start.weights, start.k)
+    gains, targets = np.zeros(len(labels)), labels.copy()
+    if not masses.all():
+        return np.inf, gains, targets
+    centroids = sum_by(labels, start.k, start.weights, start.points) / masses[:, None]
+    sse = 0.0
+    for rows in _batches(len(labels), start.k):
+        D, w, own = ruler.distances(centroids, rows), start.weights[rows], labels[rows]
+        index = np.arange(len(w))
+        errors, rest = D[own, index], masses[own] - w
+        leaving = errors * masses[own] / np.where(rest > 0, rest, np.inf)
+        joining = D / (1 + w / masses[:, None])
+        joining[own, index] = np.inf
+        targets[rows] = joining.argmin(axis=0)
+        gains[rows] = w * (leaving - joining[targets[rows], index])
+        sse += float(w @ errors)
+    return sse, gains, targets
 
 
 def _independent(movers: Ints, labels: Ints, targets: Ints) -> Ints:
@@ -126,12 +148,6 @@ def _independent(movers: Ints, labels: Ints, targets: Ints) -> Ints:
             touched.update(pair)
             chosen.append(i)
     return np.array(chosen)
-
-
-def _moved(partition: Partition, movers: Ints, targets: Ints) -> Partition:
-    labels = partition.labels.copy()
-    labels[movers] = targets[movers]
-    return partition.relabelled(labels)
 
 
 def _batches(n_points: int, n_centers: int) -> Iterator[slice]:

@@ -10,7 +10,10 @@ from phasediag.kmeans.partition import Partition
 from phasediag.kmeans.points import count_distinct, squared_distances
 
 SAMPLE = 4000  # points that stand in for a larger set
-SAMPLES = 4
+SEEDS = 3  # for scikit-learn, with ten starts each
+FULL_SWAPS = 2  # rounds on all of a large set
+SUCCESS = 1e-3  # the relative gain after which swaps go on afresh
+PATIENCE = 30  # failed rounds of swaps in a row, at most
 WEIGHT_RANGE = 1e10  # a weight this far from the usual is as good as 0, or as infinite
 
 
@@ -29,7 +32,7 @@ def best_partition(
     best = kmeans_plus_plus(P, w[kept], k, rng, 1 if large else RUNS)
     if start is not None:
         best = better(hartigan(best.relabelled(start[kept])), best)
-    best = _search_samples(best, rng) if large else swap_centers(best, rng)
+    best = _search_large(best, rng) if large else swap_centers(best, rng)
     return extended(best, kept, points, w)
 
 
@@ -74,14 +77,18 @@ def kmeans_plus_plus(
 def swap_centers(best: Partition, rng: np.random.Generator) -> Partition:
     """Move single centres to badly served points, until that has failed several times running."""
     failures = 0
-    while best.k > 1 and failures < 2 + min(best.k, 40) // 2:
-        starts = np.repeat(best.centroids[None], RUNS, axis=0)
-        targets = draw((best.weights * best.errors)[None], RUNS, rng)[0]
-        starts[np.arange(RUNS), rng.integers(best.k, size=RUNS)] = best.points[targets]
-        found = descend(best, starts)
-        failures = 0 if found.sse < best.sse * (1 - 1e-6) else failures + 1
+    while best.k > 1 and failures < min(2 + best.k**2 // 5, PATIENCE):
+        found = _swap(best, rng)
+        failures = 0 if found.sse < best.sse * (1 - SUCCESS) else failures + 1
         best = found
     return best
+
+
+def _swap(best: Partition, rng: np.random.Generator) -> Partition:
+    starts = np.repeat(best.centroids[None], RUNS, axis=0)
+    targets = draw((best.weights * best.errors)[None], RUNS, rng)[0]
+    starts[np.arange(RUNS), rng.integers(best.k, size=RUNS)] = best.points[targets]
+    return descend(best, starts)
 
 
 def sample_centroids(points: Floats, guess: Floats, rng: np.random.Generator) -> Floats:
@@ -92,18 +99,19 @@ def sample_centroids(points: Floats, guess: Floats, rng: np.random.Generator) ->
     k = len(guess)
     part = points[rng.permutation(len(points))[: max(1000, 2 * k)]]
     blind = kmeans_plus_plus(part, np.ones(len(part)), k, rng).centroids
-    centers, sums = lloyd(points, np.ones(len(points)), np.stack([guess, blind]))
+    centers, sums = lloyd(points, np.ones(len(points)), np.stack([guess, blind]), tol=0)
     return centers[sums.argmin()]
 
 
-def _search_samples(best: Partition, rng: np.random.Generator) -> Partition:
-    """Descend from scikit-learn's centres, and from those of a thorough search of samples."""
+def _search_large(best: Partition, rng: np.random.Generator) -> Partition:
+    """Descend from a thorough search of a sample, from scikit-learn's centres, and from swaps."""
     if best.k == 1 or best.sse == 0:
         return best
-    best = descend(best, _scikit_learn_centers(best)[None])
-    for _ in range(SAMPLES):
-        sample = _sample(best, rng)
-        best = descend(best, swap_centers(sample, rng).centroids[None])
+    best = descend(best, swap_centers(_sample(best, rng), rng).centroids[None])
+    for seed in range(SEEDS):
+        best = descend(best, _scikit_learn_centers(best, seed)[None])
+    for _ in range(FULL_SWAPS):
+        best = _swap(best, rng)
     return best
 
 
@@ -120,11 +128,11 @@ def _sample(partition: Partition, rng: np.random.Generator) -> Partition:
     return Partition.of(partition.points[drawn], labels[drawn], partition.k, weights)
 
 
-def _scikit_learn_centers(partition: Partition) -> Floats:
+def _scikit_learn_centers(partition: Partition, seed: int) -> Floats:
     from sklearn.cluster import KMeans  # slow to import, and needed only for large sets
     from sklearn.exceptions import ConvergenceWarning
 
     # Beside a huge value it cannot tell the other points apart, and loses to the other starts.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model = KMeans(partition.k, n_init=RUNS, random_state=0)
+        model = KMeans(partition.k, n_init=RUNS, random_state=seed)
         return model.fit(partition.points, sample_weight=partition.weights).cluster_centers_
