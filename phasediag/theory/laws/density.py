@@ -10,7 +10,7 @@ from phasediag.arrays import Bools, Floats, Ints
 from phasediag.theory.batch import distinct
 from phasediag.theory.checks import BadValue, as_floats, broadcast
 from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Curve, Smoothed, last_information
-from phasediag.theory.laws.survey.asymptote import RESOLVED, SAMPLED, Asymptote
+from phasediag.theory.laws.survey.asymptote import MAX_ODDS, RESOLVED, SAMPLED, Asymptote
 from phasediag.theory.laws.survey.function import Restricted
 from phasediag.theory.laws.survey.posterior import LEAST, below, likelihood, pointwise, posterior
 from phasediag.theory.laws.survey.profiles import ROUNDING, Profiles
@@ -29,7 +29,7 @@ class Density(UnlabelledLaw):
     """
 
     _batched = ("mean", "excess", "_law")
-    max_odds = 1e99
+    max_odds = MAX_ODDS
     _margin_noise = 1e-9
     _least_mass = 0.0
 
@@ -47,9 +47,7 @@ class Density(UnlabelledLaw):
         first, which = distinct(*(array.ravel() for array in arrays))
         try:
             function = Restricted(pdf, *(array.ravel()[first] for array in arrays))
-            self._profiles = Profiles(
-                function, function.bounds, function.parts, standardize, self._least_mass
-            )
+            self._profiles = Profiles(function, standardize, self._least_mass)
         except BadValue as error:
             error.index = int(first[error.index])
             raise
@@ -82,8 +80,8 @@ class Density(UnlabelledLaw):
         is_slow = self._distinct._asymptote.is_slow[self._law]
         return np.where(is_slow, self.max_odds**-0.5, self._profiles.finest[self._law])
 
-    def is_sharp(self) -> Bools:
-        return self._distinct._asymptote.is_sharp[self._law]
+    def sharpness(self) -> Floats:
+        return self._distinct._asymptote.sharpness[self._law]
 
     @property
     def is_normal(self) -> Bools:
@@ -125,7 +123,7 @@ class Density(UnlabelledLaw):
             row: Ints, tau: Floats, f: Floats, slope: Floats, bend: Floats
         ) -> list[Floats]:
             pull, curvature = f * (slope + v[row] * tau) ** 2, f * (bend + v[row]) ** 2
-            values = [pull, pull + curvature]  # the latter alone may be only rounding error
+            values: list[Floats] = [pull, pull + curvature]  # the latter may be only rounding
             if information:
                 log_phi = log_deviation[row] - LOG_ROOT_TWO_PI - tau * tau * (v[row] / 2)
                 values += [divergence(np.log(f), log_phi), np.exp(log_phi)]

@@ -105,7 +105,7 @@ def _in_frames(gaussians: Gaussians, frames: int, mirrored: Bools, information: 
 
     def integrands(row: Ints, t: Floats) -> list[Floats]:
         p, u, du = Gaussians(*table.take(row, axis=-1)[:, :, None]).at(t)
-        values = [p * u * u, p * du * du]
+        values: list[Floats] = [p * u * u, p * du * du]
         if information:
             log_phi = np.square(t + origin[row]) / -2 - LOG_ROOT_TWO_PI
             values.append(divergence(np.log(p), log_phi))

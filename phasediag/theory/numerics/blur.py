@@ -136,7 +136,8 @@ def _cell_moments(function: Function, edges: Floats, row: Ints, low: Floats) -> 
 def _chebyshev_sums(x: Floats, masses: Floats) -> Floats:
     """Σ masses·T_k(x) over the first axis, for each k below ORDER."""
     ones, twice = np.ones(len(x)), 2 * x
-    older, newer = masses * x, masses  # T_(−1) is T_1
+    older: Floats = masses * x  # T_(−1) is T_1
+    newer = masses
     sums = []
     for _ in range(ORDER):
         sums.append(ones @ newer)

@@ -37,7 +37,7 @@ def extrema(signals: Signals, probes: Floats, rows: int) -> tuple[Ints, Floats]:
         sizes = np.abs(signals(row, x)[signal, :, np.arange(row.size)].T)
         # One extremum may turn out to be several, and each is followed.
         sharp = _stands_out(up * sizes) & (right - left > _RESOLUTION * np.abs(middle))
-        found.append(each_at(~sharp.any(axis=0), row, middle))
+        found.append(each_at(np.flatnonzero(~sharp.any(axis=0)), row, middle))
         at, column = np.nonzero(sharp)
         row, signal, up = each_at(column, row, signal, up)
         left, middle, right = x[at, column], x[at + 1, column], x[at + 2, column]

@@ -40,7 +40,7 @@ class Pieces(NamedTuple):
     """Whether f was NaN or infinite somewhere. There it counts as 0."""
 
     def take(self, index: Ints | Bools) -> "Pieces":
-        return Pieces(*(field[..., index] for field in self))
+        return Pieces._make(field[..., index] for field in self)
 
     def totals(self, values: Floats, rows: int) -> Floats:
         """Each row's sum of values shaped as `weight`."""
@@ -57,14 +57,15 @@ def measure(function: Function, row: Ints, low: Floats, high: Floats) -> Pieces:
     """Fit a polynomial on each stretch."""
     parts = []
     for start in range(0, max(row.size, 1), _CHUNK):
-        of, left, right = (array[start : start + _CHUNK] for array in (row, low, high))
+        some = slice(start, start + _CHUNK)
+        of, left, right = row[some], low[some], high[some]
         x = (left + right) / 2 + (right - left) / 2 * _NODES[:, None]
         values = function(of, x)
         defined = np.abs(values) < OVERFLOW
-        values = np.where(defined, values, 0)
+        values, undefined = np.where(defined, values, 0), np.asarray(~defined.all(axis=0))
         both = np.array([values, values * x * x]) * (right - left)
         fit = _MEAN @ both, np.abs(_FIT[-2:] @ both).sum(axis=1)
-        parts.append(Pieces(of, left, right, *fit, values.min(0), values.max(0), ~defined.all(0)))
+        parts.append(Pieces(of, left, right, *fit, values.min(0), values.max(0), undefined))
     return _joined(parts)
 
 
@@ -74,7 +75,8 @@ def bisected(function: Function, row: Ints, edges: Floats, least_scale: float) -
     row, edges = each_at(np.lexsort((edges, row)), row, edges)
     at = np.flatnonzero((np.diff(row) == 0) & (np.diff(edges) > 0))
     pending = measure(function, row[at], edges[at], edges[at + 1])
-    done, weight, cuts = [], np.zeros((2, rows)), 0
+    done: list[Pieces] = []
+    weight, cuts = np.zeros((2, rows)), 0
     while True:
         total = weight + pending.totals(np.abs(pending.weight), rows)
         spread = np.sqrt(total[1] / np.maximum(total[0], 1e-300))

@@ -1,7 +1,7 @@
 """Roots of many functions at once, one function a row."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -101,7 +101,8 @@ def bracket_all(function: Function, nodes: Floats, values: Floats) -> Brackets:
     def sampled(at: Ints, first: int, second: int, third: int | Ints) -> Brackets:
         """The three points that lie these many nodes to the right of each place in `f`."""
         row, column = np.divmod(at, columns)
-        points = [(nodes[row, column + step], f.take(at + step)) for step in (first, second, third)]
+        steps: list[Any] = [first, second, third]
+        points = [(nodes[row, column + step], f.take(at + step)) for step in steps]
         return Brackets(row, *points[0], *points[1], *points[2])
 
     negative = f < 0

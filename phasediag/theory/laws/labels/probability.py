@@ -11,8 +11,8 @@ from phasediag.theory.checks import BadValue, as_floats, broadcast
 from phasediag.theory.laws.density import Density
 from phasediag.theory.laws.labels.labelled import LabelledLaw
 from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Curve, Smoothed
-from phasediag.theory.laws.survey.function import Restricted
-from phasediag.theory.laws.survey.support import bad, probes
+from phasediag.theory.laws.survey.function import Restricted, bad
+from phasediag.theory.laws.survey.support import probes
 from phasediag.theory.numerics.roots import bracket_all, solve
 
 _LABELS = np.array([1.0, -1.0])
@@ -67,7 +67,7 @@ class Probability(LabelledLaw):
         law = np.arange(x.shape[1])
         mismatch = np.abs(self._chance.of(x, law) + self._chance.of(-x, law) - 1)
         wide = np.tile(np.diff(breaks, axis=0) > 1e-9, (_INSIDE.size, 1))  # no sliver at a jump
-        return ~((mismatch > _ROUNDING) & wide).any(axis=0)
+        return np.asarray(~((mismatch > _ROUNDING) & wide).any(axis=0))
 
     def positive(self) -> Density:
         """P*(λ | +1). If the law `folds`, that is the law of the patterns times their labels."""
@@ -96,17 +96,17 @@ class Probability(LabelledLaw):
 
     @property
     def is_normal(self) -> Bools:
-        return (self._given.is_normal | (self._weights == 0)).all(axis=0)
+        return np.asarray((self._given.is_normal | (self._weights == 0)).all(axis=0))
 
     @property
     def is_symmetric(self) -> Bools:
-        return self._given.is_symmetric.all(axis=0)
+        return np.asarray(self._given.is_symmetric.all(axis=0))
 
     def finest(self) -> Floats:
         return self._given.finest().min(axis=0)
 
-    def is_sharp(self) -> Bools:
-        return (self._given.is_sharp() & (self._weights > 0)).any(axis=0)
+    def sharpness(self) -> Floats:
+        return (self._given.sharpness() * (self._weights > 0)).max(axis=0)
 
     def departure(self) -> Floats:
         return self._given.departure().max(axis=0)
@@ -174,7 +174,10 @@ class _Chance:
 
     def __init__(self, probability: Restricted) -> None:
         self._probability = probability
-        self.parts = probability.parts and (lambda x, law, _: probability.parts(law.astype(int), x))
+        self.parts = self._parts if probability.is_formula else None
+
+    def _parts(self, x: Floats, law: Floats, _: Floats) -> Floats:
+        return self._probability.parts(law.astype(int), x)
 
     def of(self, x: Floats, law: Ints) -> Floats:
         """The chance of +1, refused if it is none."""

@@ -12,9 +12,11 @@ from phasediag.arrays import Bools, Floats, Ints
 from phasediag.theory.laws.law import Curve
 
 RESOLVED = 1e12  # the largest z at which the integrals are computed
+MAX_ODDS = 1e99
 SAMPLED = np.array([[1e5], [1e10], [RESOLVED]])
 _NOISE = 1e-8  # of d ln G/d ln z
 _SHARP = 1e-3  # the least κ that is no logarithm
+_FALLING = 1.05  # d ln G/d ln r, with d ln z/d ln r ≈ ln z
 _FADING, _EVIDENT = -0.25, 0.2  # κ below which G soon settles; a growth that shows a hard edge
 
 
@@ -40,8 +42,11 @@ class Asymptote(NamedTuple):
         return cls(gain[2], np.where(grows, growth[2], 0), power, is_slow)
 
     @property
-    def is_sharp(self) -> Bools:
-        return self.power > _SHARP
+    def sharpness(self) -> Floats:
+        """κ, if a discrete prior's α(r) then starts its last fall within reach, and else 0."""
+        _, margin = self.curve(np.arange(self.power.size), np.array(MAX_ODDS))
+        falls = (1 - margin) * np.log(MAX_ODDS) > _FALLING
+        return np.where((self.power > _SHARP) & falls, self.power, 0)
 
     @np.errstate(divide="ignore", invalid="ignore")
     def curve(self, law: Ints, odds: Floats) -> tuple[Floats, Floats]:

@@ -1,13 +1,23 @@
 """A user's function of λ and of parameters, as one function for each law of a flat batch."""
 
 from collections.abc import Callable
+from typing import Any, SupportsInt
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from phasediag.arrays import Floats, Ints
 from phasediag.errors import InputError
-from phasediag.theory.laws.survey.support import HORIZON, bad
+from phasediag.theory.checks import BadValue
+
+HORIZON = 4.0**40  # stands for infinity
+
+
+def bad(law: SupportsInt, message: str) -> BadValue:
+    """The refusal of one law of a batch."""
+    error = BadValue(message)
+    error.index = int(law)
+    return error
 
 
 class Restricted:
@@ -20,8 +30,8 @@ class Restricted:
         low, high, *self._args = columns
         self._function, self.bounds = function, np.clip([low, high], -HORIZON, HORIZON)
         self._bounded = bool((np.abs(self.bounds) < HORIZON).any())
-        parts = getattr(function, "parts", None)
-        self.parts = parts and (lambda law, x: parts(x, *(arg[law] for arg in self._args)))
+        self._parts: Any = getattr(function, "parts", None)
+        self.is_formula = self._parts is not None
         for law in np.flatnonzero(~(self.bounds[0] < self.bounds[1])):
             raise bad(law, f"low is {low[law]:g} and high is {high[law]:g}. Give low below high.")
         try:
@@ -41,3 +51,9 @@ class Restricted:
         return (
             np.where(inside == x, values, 0) if self._bounded else np.broadcast_to(values, x.shape)
         )
+
+    def parts(self, law: Ints, x: Floats) -> Floats:
+        """Those of a formula. Of any other function, only its own values can be seen."""
+        if not self.is_formula:
+            return self(law, x)[None]
+        return np.asarray(self._parts(x, *(arg[law] for arg in self._args)))

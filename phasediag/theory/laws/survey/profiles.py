@@ -5,9 +5,9 @@ import numpy as np
 from phasediag.arrays import Bools, Floats, Ints
 from phasediag.theory.laws.law import LOG_ROOT_TWO_PI
 from phasediag.theory.laws.near_normal import TERMS, hermite_moments
-from phasediag.theory.laws.survey.support import BOUNDS, FARTHEST, bad, support
-from phasediag.theory.numerics.extrema import Signals
-from phasediag.theory.numerics.pieces import OVERFLOW, Function, Pieces, measure
+from phasediag.theory.laws.survey.function import Restricted, bad
+from phasediag.theory.laws.survey.support import BOUNDS, FARTHEST, support
+from phasediag.theory.numerics.pieces import OVERFLOW, Pieces, measure
 from phasediag.theory.numerics.quadrature import gaussian_edges, nodes_and_weights
 
 ROUNDING = 1e-11  # of what is found by quadrature
@@ -22,17 +22,10 @@ class Profiles:
     Attributes have one entry, or one row, a law. Rows of edges are padded with their last.
     """
 
-    def __init__(
-        self,
-        given: Function,
-        bounds: Floats,
-        parts: Signals | None,
-        standardize: bool,
-        least_mass: float,
-    ) -> None:
-        self._given, self._laws = given, bounds.shape[1]
-        pieces, scale = support(given, bounds, parts, least_mass)
-        self.mass = np.ones(self._laws)
+    def __init__(self, given: Restricted, standardize: bool, least_mass: float) -> None:
+        self._given, self._laws = given, given.bounds.shape[1]
+        pieces, scale = support(given, least_mass)
+        self.mass: Floats = np.ones(self._laws)
         self._shift, self._stretch = np.zeros(self._laws), np.ones(self._laws)
         self._moved = False
         self._normalise(pieces, standardize)
@@ -79,7 +72,7 @@ class Profiles:
         x, masses = self._rule(pieces)
 
         def total(values: Floats) -> Floats:
-            return np.bincount(pieces.row, values.sum(axis=0), self._laws)
+            return np.bincount(pieces.row, values.sum(axis=0), self._laws).astype(float)
 
         self.mass = total(masses)
         if standardize:

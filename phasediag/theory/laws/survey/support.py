@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from phasediag.arrays import Floats, Ints, each_at
-from phasediag.theory.checks import BadValue
-from phasediag.theory.numerics.extrema import Signals, extrema
+from phasediag.arrays import Floats, each_at
+from phasediag.theory.laws.survey.function import HORIZON, Restricted, bad
+from phasediag.theory.numerics.extrema import extrema
 from phasediag.theory.numerics.pieces import (
     OVERFLOW,
     TOLERANCE,
@@ -17,7 +17,6 @@ from phasediag.theory.numerics.pieces import (
     without_tails,
 )
 
-HORIZON = 4.0**40  # stands for infinity
 FARTHEST = 1e6  # past this, what a law adds to the integrals at small q is lost to rounding
 BOUNDS = "`low` and `high`"
 _NOISY = 1e-8  # the largest share of the mass that the errors of all pieces may add up to
@@ -26,18 +25,15 @@ _OUTWARD = np.array([[-1], [1]])
 _FIRST_EDGES = np.geomspace(1, HORIZON, 41)
 
 
-def support(
-    pdf: Function, bounds: Floats, parts: Signals | None, least_mass: float
-) -> tuple[Pieces, Floats]:
+def support(pdf: Restricted, least_mass: float) -> tuple[Pieces, Floats]:
     """Smooth pieces that hold all of each density, and the scale of their errors.
 
     A density of less than `least_mass` need be no more exact than one of that mass.
     """
-    laws = bounds.shape[1]
+    bounds, laws = pdf.bounds, pdf.bounds.shape[1]
     # However narrow a peak of a formula is, some part of the formula has a broad extremum there.
     # Of any other function only the values can be seen, so it is probed closely.
-    signals = parts or (lambda law, x: pdf(law, x)[None])
-    law, edges = extrema(signals, probes(close=parts is None), laws)
+    law, edges = extrema(pdf.parts, probes(close=not pdf.is_formula), laws)
     common = _mirrored(_FIRST_EDGES)
     law = np.append(law, np.repeat(np.arange(laws), common.size))
     edges = np.clip(np.append(edges, np.tile(common, laws)), *bounds[:, law])
@@ -71,13 +67,6 @@ def probes(close: bool) -> Floats:
         _FIRST_EDGES[_FIRST_EDGES > FARTHEST],
     ]
     return _mirrored(np.unique(np.concatenate(side)))
-
-
-def bad(law: int | Ints, message: str) -> BadValue:
-    """The refusal of one law of a batch."""
-    error = BadValue(message)
-    error.index = int(law)
-    return error
 
 
 def _mirrored(side: Floats) -> Floats:
@@ -122,8 +111,8 @@ def _check_tails(pdf: Function, bounds: Floats) -> None:
     law, halfway = np.arange(bounds.shape[1]), np.sqrt(HORIZON)
     nearer, farther = (pdf(law, np.tile(_OUTWARD * x, law.size)) for x in (halfway, HORIZON))
     has_tail = (farther > 0) & (farther < OVERFLOW)
-    power = np.where(has_tail, np.log(nearer / farther) / np.log(halfway), np.inf)
-    power = np.round(np.fmin(*power), 6)
+    powers = np.where(has_tail, np.log(nearer / farther) / np.log(halfway), np.inf)
+    power = np.fmin.reduce(powers).round(6)
     for at in np.flatnonzero(power <= 5):
         cause = (
             "is not normalisable: it falls no faster than 1/|λ|"
