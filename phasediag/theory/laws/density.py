@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phasediag.arrays import Bools, Floats, Ints
+from phasediag.errors import InputError
 from phasediag.theory.batch import distinct
 from phasediag.theory.checks import BadValue, as_floats, broadcast
 from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Curve, Smoothed, last_information
@@ -44,6 +45,8 @@ class Density(UnlabelledLaw):
     ) -> None:
         named = {"low": low, "high": high, **{f"args[{i}]": arg for i, arg in enumerate(args)}}
         arrays = broadcast(**{name: as_floats(name, value) for name, value in named.items()})
+        if not arrays[0].size:
+            raise InputError("the batch of laws is empty. Give each parameter at least one value.")
         first, which = distinct(*(array.ravel() for array in arrays))
         try:
             function = Restricted(pdf, *(array.ravel()[first] for array in arrays))

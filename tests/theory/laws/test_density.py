@@ -1,3 +1,4 @@
+import math
 import pickle
 
 import numpy as np
@@ -128,6 +129,11 @@ def test_a_density_finds_its_own_jumps():
     assert_allclose(bounded.alpha_c, (1.6**2 / 3 - 1) ** -2)
 
 
+def test_a_function_of_one_number_may_be_vectorized():
+    found = thresholds(Density(np.vectorize(lambda x: 1.0 if abs(x) < 1.6 else 0.0)))
+    assert_thresholds(found, vars(thresholds(Density(lambda x: 1, -1.6, 1.6))))
+
+
 def test_a_batch_gives_what_each_law_gives_alone():
     def pdf(x, shape):
         return x**shape * np.exp(-x)
@@ -184,6 +190,7 @@ def test_phases_with_no_loop(pdf, phase):
         ((lambda x: np.sqrt(1 - x * x),), "not a number past λ = -?1,"),
         ((lambda x: np.cosh(60 * x) * np.exp(-x * x / 2),), "overflows"),
         ((lambda x: np.random.default_rng(0).random(x.shape), 0, 1), "noisy"),
+        ((np.vectorize(lambda x: 1 / math.cosh(x)),), "overflows far in its tails"),
         ((np.exp, 1, 0), "low below high"),
     ],
 )

@@ -48,7 +48,7 @@ class Probability(LabelledLaw):
         self._chance = _Chance(Restricted(probability, -endless, endless, *columns))
         laws = np.arange(first.size)[:, None]
         try:
-            self._chance.check(probes(close=False)[:, None] + _OFF_CENTRE, laws[:, 0])
+            self._chance.check(laws[:, 0])
             self._all = _GivenLabel(
                 self._chance, -_FARTHEST, _FARTHEST, args=(laws, _LABELS)
             ).flat()
@@ -185,8 +185,9 @@ class _Chance:
         _refuse(np.abs(chance - 0.5) > 0.5 + _ROUNDING, chance, x, law)
         return chance
 
-    def check(self, x: Floats, law: Ints) -> None:
-        """Refuse what is no chance at these λ, even where no pattern comes."""
+    def check(self, law: Ints) -> None:
+        """Refuse what is no chance, even where no pattern comes."""
+        x = probes(close=False)[:, None] + _OFF_CENTRE
         chance = self.of(np.repeat(x, law.size, axis=1), law)
         _refuse(np.isnan(chance) & (np.abs(x) < _COMMON), chance, x, law)
 
@@ -202,4 +203,4 @@ def _refuse(faulty: Bools, chance: Floats, x: Floats, law: Ints) -> None:
         chance, x, law = (array[faulty] for array in arrays)
         at = np.lexsort((np.abs(x), law))[0]
         fault = f"the probability is {chance[at]:.6g} at λ = {x[at]:.6g}, but must be from 0 to 1."
-        raise bad(2 * law[at], fault)
+        raise bad(2 * law[at], fault)  # counted as the densities are, two a law

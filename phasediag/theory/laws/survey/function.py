@@ -35,9 +35,14 @@ class Restricted:
         for law in np.flatnonzero(~(self.bounds[0] < self.bounds[1])):
             raise bad(law, f"low is {low[law]:g} and high is {high[law]:g}. Give low below high.")
         try:
-            self(np.arange(low.size), np.clip([[0.25], [0.5]], *self.bounds))
+            self(np.arange(low.size), np.clip([[-HORIZON], [0.5], [HORIZON]], *self.bounds))
         except InputError:
             raise
+        except OverflowError:
+            raise InputError(
+                "the function overflows far in its tails. Write it with NumPy, not `math`, or "
+                "give `low` and `high`."
+            ) from None
         except (TypeError, ValueError) as error:
             raise InputError(
                 f"the function failed on an array ({error}). Give a function of NumPy arrays, such "
@@ -46,6 +51,8 @@ class Restricted:
 
     @np.errstate(all="ignore")  # it is probed far into its tails
     def __call__(self, law: Ints, x: Floats) -> Floats:
+        if not x.size:  # which `numpy.vectorize` would refuse
+            return x
         inside = np.clip(x, *self.bounds[:, law]) if self._bounded else x
         values = np.asarray(self._function(inside, *(arg[law] for arg in self._args)), dtype=float)
         return (
