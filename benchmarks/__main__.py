@@ -8,7 +8,10 @@ from pathlib import Path
 import phasediag
 from benchmarks.harness import HEADER
 
-SECTIONS = ("sweeps", "scale", "studies", "theory", "figures", "simulation", "kmeans")
+SECTIONS = (
+    *("sweeps", "functions", "tracing", "scale", "studies", "theory", "laws"),
+    *("figures", "simulation", "kmeans", "cluster"),
+)
 
 # An installed package has its bytecode, as the floors' libraries do.
 compileall.compile_dir(Path(phasediag.__file__).parent, quiet=1)

@@ -14,7 +14,7 @@ from phasediag.sweep.config.loading import load_sweep
 from phasediag.sweep.run.progress import Progress
 from phasediag.sweep.run.runner import Run
 from phasediag.sweep.storage.output import Store
-from phasediag.sweep.study import Block, Number, Output, Study
+from phasediag.sweep.study import Block, Catalogue, Number, Output, Study
 
 TITLE = "Scale"
 
@@ -61,7 +61,7 @@ def _slow_point(block: Block) -> dict[str, np.ndarray]:
 
 def _two_workers(folder: Path) -> Row:
     study = Study((Number("x", "x"),), (Output("y", "y"),), _slow_point, 1, prefer="processes")
-    sweep = load_sweep({"grid": {"x": range(40)}}, lambda name, law: study)
+    sweep = load_sweep({"grid": {"x": range(40)}}, Catalogue(("slow",), (), lambda *_: study))
     store = Store(folder / "slow.h5", sweep)
 
     def sweep_on(workers: int) -> None:

@@ -11,7 +11,7 @@ os.environ["OMP_NUM_THREADS"] = "1"
 {IMPORTS}
 from phasediag.studies.run import open_sweep
 sweep, _ = open_sweep("config.yaml", None)
-sweep.study.compute(sweep.points(__import__('numpy').arange(sweep.layout.points)))
+sweep.study.compute(sweep.points(numpy.arange(sweep.layout.points)))
 """
 MIXTURE = {"weights": [1, 2], "means": ["-2 * a", "a"], "sigmas": [0.3, 0.45]}
 

@@ -61,3 +61,4 @@ from .theory.whole_curve import Jump as Jump
 from .theory.whole_curve import jumps as jumps
 
 __version__: str
+from .theory.laws.labels.probability import Probability as Probability

@@ -4,24 +4,69 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, Future
 from contextlib import contextmanager
-from functools import partial
-from typing import Any
+from dataclasses import dataclass
+from typing import TypeVar
+
+THREAD_VARIABLES = {
+    "openmp": "OMP_NUM_THREADS",
+    "openblas": "OPENBLAS_NUM_THREADS",
+    "mkl": "MKL_NUM_THREADS",
+    "blis": "BLIS_NUM_THREADS",
+    "accelerate": "VECLIB_MAXIMUM_THREADS",
+}
+"""What each kind of library reads as it loads."""
+ONE_THREAD = dict.fromkeys(THREAD_VARIABLES.values(), "1")
+
+Value = TypeVar("Value")
 
 
-def process_backend(signals: Sequence[signal.Signals]) -> Any:
-    """A joblib backend whose workers ignore these signals, and have one BLAS thread each."""
+@dataclass(frozen=True)
+class LocalPool:
+    """An executor whose workers never see these signals."""
+
+    executor: Executor
+    workers: int
+    signals: Sequence[signal.Signals]
+
+    def submit(self, call: Callable[[], Value]) -> Future[Value]:
+        if not hasattr(signal, "pthread_sigmask"):  # Windows
+            return self.executor.submit(call)
+        # Workers start here and inherit the mask, so a signal cannot kill one as it starts up.
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, self.signals)
+        try:
+            return self.executor.submit(call)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+    def size(self) -> int:
+        return self.workers
+
+
+@contextmanager
+def process_pool(workers: int, signals: Sequence[signal.Signals]) -> Iterator[LocalPool]:
+    """Each worker has one BLAS thread. An exception drops the work that is left."""
     from multiprocessing import resource_tracker
 
-    from joblib.parallel import LokyBackend
+    from loky import ProcessPoolExecutor
 
-    resource_tracker.ensure_running()  # started with a worker, it would lift the signal mask
-    start = partial(_serve_parent, os.getpid(), signals)
-    return LokyBackend(nesting_level=0, inner_max_num_threads=1, initializer=start)
+    if os.name == "posix":
+        resource_tracker.ensure_running()  # started with a worker, it would lift the signal mask
+    quiet = {"PYTHONFAULTHANDLER": ""}  # the parent says in one line that a worker died
+    executor = ProcessPoolExecutor(
+        workers, initializer=_serve, initargs=(os.getpid(), signals), env=ONE_THREAD | quiet
+    )
+    try:
+        yield LocalPool(executor, workers, signals)
+    except BaseException:
+        executor.shutdown(kill_workers=True)
+        raise
+    executor.shutdown()
 
 
-def _serve_parent(parent: int, signals: Sequence[signal.Signals]) -> None:
+def _serve(parent: int, signals: Sequence[signal.Signals]) -> None:
     for number in signals:
         signal.signal(number, signal.SIG_IGN)
 
@@ -31,13 +76,3 @@ def _serve_parent(parent: int, signals: Sequence[signal.Signals]) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
-
-
-@contextmanager
-def sheltering_children(signals: Sequence[signal.Signals]) -> Iterator[None]:
-    """Processes started here inherit the mask, so a signal cannot kill one as it starts up."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, signals)
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)

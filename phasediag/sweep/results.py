@@ -35,6 +35,8 @@ class Result:
         """The runs of points that failed, and why."""
         self.presentation: Presentation | None = self.layout.presentation
         """How the study asked to be shown. None in files of format 1."""
+        self.is_whole = isinstance(source, ResultFile)
+        """Whether this is a result file, and not the checkpoints of a sweep."""
         self.lines: Lines | None = source.lines if isinstance(source, ResultFile) else None
         """The boundaries, if the config has `trace`."""
 
@@ -89,10 +91,10 @@ def open_result(path: str | Path) -> Result:
 
 
 def _open_unfinished(output: Path) -> Result:
-    headers = dict(read_headers(our_files(folder_of(output), "*.header")))
+    headers = list(read_headers(our_files(folder_of(output), "*.header")))
     if not headers:
         raise InputError(f"{output} does not exist. Run `phasediag sweep CONFIG` to make a result.")
-    layout = [*headers.values()][-1]
+    layout = headers[-1]
     if layout.version != __version__:
         raise InputError(f"{output} was begun by phasediag {layout.version}. Finish it with that.")
     return Result(output, find_saved(output, layout))

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from math import ceil, log10
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from phasediag.errors import PhasediagError
 from phasediag.sweep.failures import Failures
 from phasediag.sweep.layout import STATUS, Layout
 from phasediag.sweep.results import Result
+from phasediag.sweep.storage.checkpoint_folder import folder_of, followed, our_files
 from phasediag.sweep.study import Output
 from phasediag.sweep.tracing.lines import Lines, junctions, line_slices
 from phasediag.sweep.units import counted
@@ -56,12 +58,14 @@ def describe(result: Result) -> Iterator[str]:
         if output.flags:
             yield from _table(output.name, _count_flags(result, output), layout.points)
     if result.lines:
-        yield from _describe_lines(result.lines, result.outputs[result.lines.output])
+        yield from _describe_lines(result.lines, layout)
     if status["done"] < layout.points:
         yield from _table(STATUS.name, status, layout.points)
     yield from describe_failures(layout, result.failures)
     if status["not_run"]:
         yield f"Unfinished: {counted(status['not_run'], 'point')} missing. Run the sweep again."
+    elif result.is_whole and our_files(folder := folder_of(followed(result.path)), "*.header"):
+        yield f"An unfinished sweep is to replace this result: `phasediag show {folder}`."
 
 
 def _count_flags(result: Result, output: Output) -> dict[str, int]:
@@ -84,14 +88,17 @@ def _table(name: str, counts: dict[str, int], points: int) -> Iterator[str]:
         yield f"  {flag:<{width}}  {count:>{digits},}  {count / points:6.1%}"
 
 
-def _describe_lines(lines: Lines, output: Output) -> Iterator[str]:
+def _describe_lines(lines: Lines, layout: Layout) -> Iterator[str]:
+    output = layout.outputs[lines.output]
     meetings, flags = junctions(lines), (*output.flags, "failed")
     yield (
         f"boundaries of {output.name}: {counted(len(line_slices(lines)), 'line')}, "
         f"{counted(len(meetings), 'junction')}"
     )
     for junction in meetings[:_MOST_ROWS]:
-        place = ", ".join(f"{name} = {value:.6g}" for name, value in junction.at.items())
+        place = ", ".join(
+            f"{n} = {_rounded(x, layout.axes[n]):.10g}" for n, x in junction.at.items()
+        )
         yield f"  junction at {place}: {', '.join(flags[flag] for flag in junction.flags)}"
     if len(meetings) > _MOST_ROWS:
         yield "  `phasediag show --csv --lines` gives the others."
@@ -102,6 +109,13 @@ def _describe_lines(lines: Lines, output: Output) -> Iterator[str]:
             f"  {output.name} is too ragged to trace fully: the lines may be out by "
             f"{lines.unresolved:.2g} of the frame."
         )
+
+
+def _rounded(value: float, axis: Array) -> float:
+    """To the digits that tracing gives: about 1e-5 of the axis, at its spacing there."""
+    ordered = np.sort(axis)
+    cell = np.diff(ordered)[np.searchsorted(ordered[1:-1], value)]
+    return round(value, 5 - ceil(log10(min(cell * len(axis), np.ptp(axis))))) + 0.0
 
 
 def describe_failures(layout: Layout, failures: Failures) -> Iterator[str]:

@@ -1,9 +1,8 @@
 """The best clustering of all the points costs each subset at least that subset's own optimum."""
 
 import signal
-import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,7 +14,7 @@ from phasediag.kmeans.partition import Partition
 from phasediag.kmeans.points import DISTANCE_ERROR
 from phasediag.kmeans.proof.bounding import Bound, bound_from_labels
 from phasediag.kmeans.subsets.dealing import deal
-from phasediag.processes import process_backend, sheltering_children
+from phasediag.processes import process_pool
 
 SIZES = (450, 2000)  # the range of a subset's size
 PER_CLUSTER = 70  # points that a subset should have of each cluster
@@ -84,14 +83,5 @@ def _results(calls: Iterator[Callable[[], Bound]], workers: int) -> Iterator[Ite
     if workers == 1:
         yield (call() for call in calls)
         return
-    from joblib import Parallel, delayed
-
-    interrupt = [signal.SIGINT]
-    parallel = Parallel(workers, process_backend(interrupt), return_as="generator", max_nbytes=None)
-    with ExitStack() as stack:
-        stack.enter_context(warnings.catch_warnings())
-        warnings.filterwarnings("ignore", module="joblib")  # that Ctrl-C dropped some tasks
-        with sheltering_children(interrupt):
-            results = parallel(delayed(call)() for call in calls)
-            stack.callback(results.close)
-        yield results
+    with process_pool(workers, [signal.SIGINT]) as pool:
+        yield (future.result() for future in list(map(pool.submit, calls)))

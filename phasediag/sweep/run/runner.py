@@ -1,6 +1,7 @@
 """Running a sweep, or one shard of it, from wherever it last stopped."""
 
-from contextlib import ExitStack, closing
+import os
+from contextlib import ExitStack, chdir, closing
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -21,7 +22,7 @@ from phasediag.sweep.run.resources import workers_that_fit
 from phasediag.sweep.run.scheduler import Scheduler, Work
 from phasediag.sweep.run.signals import Signals, stopping_cleanly
 from phasediag.sweep.run.tasks import Outcome, solver_of
-from phasediag.sweep.run.workers import Pool, process_pool, thread_pool
+from phasediag.sweep.run.workers import Pool, local_pool
 from phasediag.sweep.storage.checkpoint_folder import LostWork
 from phasediag.sweep.storage.checkpoint_writer import CheckpointWriter
 from phasediag.sweep.storage.output import Store
@@ -54,7 +55,8 @@ class Run:
 
     def execute(self) -> None:
         """Compute what is missing or failed and, unless this is a shard, write the result."""
-        with stopping_cleanly(self.store.output) as signals, one_blas_thread():
+        # A user's function may change the folder, which is put back at the end.
+        with stopping_cleanly(self.store.output) as signals, one_blas_thread(), chdir(os.curdir):
             for _ in range(_ATTEMPTS):
                 try:
                     with ExitStack() as stack:
@@ -124,9 +126,11 @@ class Run:
         in_threads = self.sweep.study.prefer == "threads"
 
         def start() -> Pool:
-            return stack.enter_context((thread_pool if in_threads else process_pool)(workers))
+            return stack.enter_context(local_pool(workers, in_threads))
 
-        return Scheduler(start if workers > 1 else None, signals, at_once=in_threads), workers
+        # A point may have killed the last run. In a worker, it can be named.
+        at_once = in_threads or self.store.folder.header.exists()
+        return Scheduler(start if workers > 1 else None, signals, at_once), workers
 
     def _announce(self, left: int, workers: int) -> None:
         total = self.sweep.layout.points_in(self.own_blocks)

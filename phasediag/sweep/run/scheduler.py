@@ -143,7 +143,7 @@ class Scheduler:
         """Fill the pool, and take what it has finished. Says whether any work was left."""
         assert self._pool
         while len(self._running) < in_flight and (task := self._next_task(in_flight)):
-            with _reporting_deaths():
+            with self._reporting_deaths(task.index):
                 self._running[self._pool.submit(task)] = task.index
         if not self._running:
             return False
@@ -151,21 +151,21 @@ class Scheduler:
             done, _ = wait(self._running, patience, FIRST_COMPLETED)
         for future in done:
             index = self._running.pop(future)
-            with _reporting_deaths():
+            with self._reporting_deaths(index):
                 outcome = future.result()
             self._finish(index, outcome)
         return True
 
-
-@contextmanager
-def _reporting_deaths() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        if isinstance(error, PhasediagError):
+    @contextmanager
+    def _reporting_deaths(self, index: Ints) -> Iterator[None]:
+        try:
+            yield
+        except PhasediagError:
             raise
-        raise PhasediagError(
-            f"a worker died or could not run the study ({type(error).__name__}: "
-            f"{str(error).strip().partition('.')[0][:200]}). Finished work is saved. "
-            "If memory ran out, run again with fewer workers (-j)."
-        ) from error
+        except Exception as error:
+            first = min([index, *self._running.values()], key=lambda points: points[0])[:1]
+            place = ", ".join(f"{n} = {x[0]}" for n, x in self._work.points(first).items())
+            raise PhasediagError(
+                f"a worker died ({type(error).__name__}) at or soon after {place}. Finished work "
+                "is saved. If memory ran out, run again with fewer workers (-j)."
+            ) from error

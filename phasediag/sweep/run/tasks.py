@@ -64,7 +64,7 @@ class BlockSolver(Solver):
 
     def solve(self, index: Ints, points: Block, deadline: float, records: list[Record]) -> None:
         blocks = np.arange(index[0] // self.block_points, index[-1] // self.block_points + 2)
-        edges = np.unique(np.searchsorted(index, blocks * self.block_points)).tolist()
+        edges = dict.fromkeys(np.searchsorted(index, blocks * self.block_points).tolist())
         solutions = []
         try:
             for start, stop in pairwise(edges):

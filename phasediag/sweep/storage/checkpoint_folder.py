@@ -63,8 +63,8 @@ class Folder:
     """The files of one sweep."""
 
     def __init__(self, output: Path, fingerprint: str) -> None:
-        self.path = folder_of(output)
-        self._output, self._fingerprint = output, fingerprint
+        self._output, self._fingerprint = output.absolute(), fingerprint
+        self.path = folder_of(self._output)
         self.header = self.path / f"{fingerprint}.header"
         self.restart = self.path / f"{fingerprint}.restart"
         """Exists while the result file is an old one, which is to be replaced."""
@@ -85,6 +85,11 @@ class Folder:
         """The files of other sweeps to the same output."""
         files = our_files(self.path, f"*.{kind}")
         return [path for path in files if not path.name.startswith(self._fingerprint)]
+
+    def orphans(self) -> list[Path]:
+        """What sweeps saved after another had taken their place."""
+        owners = {path.stem for path in our_files(self.path, "*.header")}
+        return [path for path in self.foreign_files("part") if path.name[:16] not in owners]
 
     def note_shards(self, count: int) -> None:
         (self.path / f"{self._fingerprint}-{count}.shards").touch()

@@ -27,11 +27,12 @@ from phasediag.sweep.storage.growth import is_same_grid, old_places
 from phasediag.sweep.storage.result_reader import ResultFile
 from phasediag.sweep.storage.result_writer import write_header, writing_result
 from phasediag.sweep.storage.saved_work import SavedWork, earlier_sweeps, find_saved, is_disowned
-from phasediag.sweep.storage.sources import read_headers
+from phasediag.sweep.storage.sources import checkpoints, read_headers
 from phasediag.sweep.tracing.lines import Lines
 from phasediag.sweep.units import size
 
 _CLAIMS = 8
+_STEP_BACK_SECONDS = 0.3
 _START_AGAIN = "Choose another output with -o, or start again with --force."
 
 
@@ -40,6 +41,7 @@ class Store:
         if output.name in ("", ".."):
             raise InputError(f"{output} is a folder. Name the result file, such as result.h5.")
         self.output = followed(output)
+        self._path = self.output.absolute()  # a user's function may change the folder
         self.layout = sweep.layout
         self._catalogue = sweep.catalogue
         self.folder = Folder(self.output, self.layout.fingerprint)
@@ -48,14 +50,22 @@ class Store:
         """Refuse to go on if that would lose points or mix sweeps. Says whether all is finished."""
         if result := self._existing_result():
             with closing(result):
-                if not (force or is_disowned(self.output, self.layout)) and self._is_enough(result):
+                if not (force or is_disowned(self._path, self.layout)) and self._is_enough(result):
                     return True
-        for _, header in [] if force else read_headers(self.folder.foreign_files("header")):
-            self._require_points(self._restated(header), "an unfinished sweep")
-            self._require_version(header)
+        for header in [] if force else read_headers(self.folder.foreign_files("header")):
+            if not self._has_only_failed(header):
+                self._require_points(self._restated(header), "an unfinished sweep")
+                self._require_version(header)
         return False
 
+    def _has_only_failed(self, header: Layout) -> bool:
+        """Then nothing is lost if it is replaced, as when a typo in a function has been mended."""
+        outlines = checkpoints(Folder(self._path, header.fingerprint), header).outlines
+        return bool(outlines) and all(outline.has_failed for outline, _ in outlines)
+
     def _is_enough(self, result: ResultFile) -> bool:
+        if result.failures.points == result.layout.points and not result.is_altered:
+            return False
         old, wanted = self._restated(result.layout), self.layout.config.get("trace")
         is_same = is_same_grid(old, self.layout, self._require_points(old, "a result"))
         if is_same and not result.failures and wanted in (None, old.config.get("trace")):
@@ -77,10 +87,16 @@ class Store:
         return old
 
     def _require_points(self, old: Layout, what: str) -> list[Ints]:
+        before, now = old.config, self.layout.config
+        if before["study"] == now["study"] and before.get("code") != now.get("code"):
+            raise InputError(
+                f"{self.output} is {what} of another config: the code of {now['study']}, or "
+                f"data that it uses, has changed. {_START_AGAIN}"
+            )
         if (places := old_places(old, self.layout)) is None:
             raise InputError(
                 f"{self.output} is {what} of another config:\n"
-                f"{difference(old.config, self.layout.config)}\n"
+                f"{difference(before, now)}\n"
                 f"Only adding values, points or trials keeps its work. {_START_AGAIN}"
             )
         return places
@@ -94,15 +110,15 @@ class Store:
 
     def _existing_result(self) -> ResultFile | None:
         try:
-            if not self.output.parent.is_dir():
+            if not self._path.parent.is_dir():
                 raise self._unwritable(f"there is no folder {self.output.parent}")
             self.folder.header.exists()  # raises if the name is too long, or the way is barred
-            if not self.output.exists():
+            if not self._path.exists():
                 return None
         except OSError as error:
             raise self._unwritable(error.strerror) from None
         try:
-            return ResultFile(self.output)
+            return ResultFile(self._path)
         except InputError:
             raise InputError(
                 f"{self.output} exists and is not a result that phasediag can read, so it is "
@@ -119,7 +135,7 @@ class Store:
             saved = SavedWork(self.layout)
             saved.is_finished = is_finished
             return saved
-        return find_saved(self.output, self.layout, unsaved)
+        return find_saved(self._path, self.layout, unsaved)
 
     def check_disk(self, points_to_save: int) -> None:
         """The checkpoints stay until the result is whole, so there must be room for both."""
@@ -127,7 +143,7 @@ class Store:
 
         result = result_bytes(self.layout)
         needed = points_to_save * self.layout.point_bytes + result
-        free = shutil.disk_usage(self.output.parent).free
+        free = shutil.disk_usage(self._path.parent).free
         for path in self._half_written():
             with unless_gone():
                 free += path.stat().st_blocks * 512
@@ -161,7 +177,7 @@ class Store:
             except InputError:
                 if is_new:
                     self.folder.remove()
-                time.sleep(random.uniform(0, 0.05 * 2**attempt))
+                time.sleep(random.uniform(0, _STEP_BACK_SECONDS * (1 + attempt)))
                 self.check(force)
             else:
                 return
@@ -186,7 +202,7 @@ class Store:
 
     def write(self, saved: SavedWork, lines: Lines | None, between: Callable[[], None]) -> None:
         """Join all pages into the result file, calling `between` at each."""
-        with unless_gone(LostWork), self.folder.writing(self.output, "result") as file:
+        with unless_gone(LostWork), self.folder.writing(self._path, "result") as file:
             numpy = ", ".join(sorted(saved.numpy_versions))
             with writing_result(file, saved.layout, saved.failures, lines, numpy) as append:
                 for number in range(self.layout.pages):
@@ -195,11 +211,18 @@ class Store:
                     if columns[STATUS.name].max() == NOT_RUN:
                         raise LostWork
                     append(columns)
-            self.check()  # something else may have taken the name meanwhile
+            try:
+                self.check()  # something else may have taken the name meanwhile
+            except InputError:
+                time.sleep(_STEP_BACK_SECONDS)  # or only have shown its header, to withdraw it
+                self.check()
 
     def clean_up(self) -> None:
         """Delete the work that the result file now holds."""
-        folders = [folder for folder, *_ in earlier_sweeps(self.output, self.layout)]
+        folders = [folder for folder, *_ in earlier_sweeps(self._path, self.layout)]
+        for header in read_headers(self.folder.foreign_files("header")):
+            folders += [Folder(self._path, header.fingerprint)] * self._has_only_failed(header)
+        delete(self.folder.orphans())
         for folder in (*folders, self.folder):
             folder.remove()
 

@@ -128,7 +128,7 @@ class SavedWork:
         """The pages that hold blocks marked true, and which of their points those are."""
         layout = self.layout
         each = layout.page_points // layout.block_points
-        for number in np.unique(np.flatnonzero(blocks) // each).tolist():
+        for number in np.flatnonzero(np.bincount(np.flatnonzero(blocks) // each)).tolist():
             mine = blocks[number * each : (number + 1) * each].repeat(layout.block_points)
             yield number, mine[: layout.points - number * layout.page_points]
 
@@ -202,7 +202,7 @@ def _in_words(shape: Shape) -> str:
 
 def earlier_sweeps(output: Path, layout: Layout) -> Iterator[tuple[Folder, Layout, list[Ints]]]:
     """The unfinished sweeps to the same output whose points are all among this one's."""
-    for _, old in read_headers(Folder(output, layout.fingerprint).foreign_files("header")):
+    for old in read_headers(Folder(output, layout.fingerprint).foreign_files("header")):
         if old.version == layout.version and (places := old_places(old, layout)):
             yield Folder(output, old.fingerprint), old, places
 

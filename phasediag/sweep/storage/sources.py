@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
+from copy import copy
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -27,11 +28,7 @@ class Source(NamedTuple):
 
 
 def in_memory(records: Iterable[Record], layout: Layout) -> Source:
-    return _paged([(r.index[0], len(r.index), r, partial(_same, r)) for r in records], layout)
-
-
-def _same(record: Record) -> Record:
-    return record
+    return _paged([(r.index[0], len(r.index), r, partial(copy, r)) for r in records], layout)
 
 
 def checkpoints(folder: Folder, layout: Layout) -> Source:
@@ -92,9 +89,8 @@ def moved(source: Source, old: Layout, new: Layout, places: list[Ints]) -> Sourc
     return Source(records, source.outlines)
 
 
-def read_headers(paths: Iterable[Path]) -> Iterator[tuple[Path, Layout]]:
+def read_headers(paths: Iterable[Path]) -> Iterator[Layout]:
     """A damaged header is passed over: its own sweep writes it again."""
     for path in paths:
         with suppress(InputError), closing(ResultFile(path)) as header:
-            layout = header.layout
-            yield path, layout
+            yield header.layout

@@ -1,4 +1,5 @@
 import errno
+import os
 import shutil
 import stat
 from pathlib import Path
@@ -6,10 +7,12 @@ from types import SimpleNamespace
 
 import h5py
 import numpy as np
+import pytest
 
+from phasediag import run_sweep
 from phasediag.sweep.records import Record
 from phasediag.sweep.storage.output import Store
-from tests.sweep.driving import CODES, assert_as_if_undisturbed, done_codes, phasediag
+from tests.sweep.driving import CODES, assert_as_if_undisturbed, done_codes, phasediag, steer
 
 
 def test_of_two_configs_that_start_together_one_is_refused(monkeypatch):
@@ -50,7 +53,7 @@ def test_a_stale_file_on_nfs_counts_as_gone(monkeypatch):
     real = Path.open
 
     def opening(path, *arguments, **options):
-        if path == stale:
+        if path.name == stale.name:
             raise OSError(errno.ESTALE, "Stale file handle")
         return real(path, *arguments, **options)
 
@@ -75,3 +78,28 @@ def test_the_result_names_every_numpy_that_computed_it(monkeypatch):
     phasediag("sweep toy.yaml")
     with h5py.File("toy.h5") as file:
         assert file.attrs["numpy_version"] == f"0.9, {np.__version__}"
+
+
+@pytest.mark.parametrize("options", ["", "--shard 0/2"])
+def test_a_sweep_in_which_every_point_failed_gives_way(options):
+    steer("raise", *CODES.flat)
+    phasediag(f"sweep toy.yaml --set n=3 {options}", code=1)
+    steer("raise")
+    phasediag("sweep toy.yaml")
+    assert_as_if_undisturbed()
+
+
+def test_show_says_that_a_larger_sweep_is_under_way():
+    assert "unfinished" not in phasediag("sweep toy.yaml --set rho.num=4").stdout
+    phasediag("sweep toy.yaml --shard 0/2")
+    assert "show toy.h5.parts" in phasediag("show toy.h5").stdout
+
+
+def test_a_function_that_changes_the_folder_does_not_move_the_result():
+    def wander(x):
+        Path("deeper").mkdir()
+        os.chdir("deeper")
+        return x
+
+    run_sweep({"study": wander, "grid": {"x": [1, 2]}}, "here.h5", workers=1, quiet=True).close()
+    assert sorted(map(str, Path().iterdir())) == ["deeper", "here.h5", "toy.yaml"]
