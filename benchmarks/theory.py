@@ -15,23 +15,6 @@ from tests.theory import direct
 
 TITLE = "Theory"
 SCIPY = "SciPy"
-# Zero-mean families of (w, rho, sigma), as a config's law and as a function.
-MIXTURES = {
-    "two": lambda w, r, s: ([w, 1 - w], [-2 * (1 - w) * r, 2 * w * r], [s, 1.5 * s]),
-    "three": lambda w, r, s: ([w, 1 - 2 * w, w], [-1.5 * r, 0 * r, 1.5 * r], [s, s / 2, s]),
-}
-LAWS = {
-    "two": {
-        "weights": ["w", "1 - w"],
-        "means": ["-2 * (1 - w) * rho", "2 * w * rho"],
-        "sigmas": ["sigma", "1.5 * sigma"],
-    },
-    "three": {
-        "weights": ["w", "1 - 2 * w", "w"],
-        "means": ["-1.5 * rho", 0, "1.5 * rho"],
-        "sigmas": ["sigma", "sigma / 2", "sigma"],
-    },
-}
 
 
 def clusters(rho, sigma):
@@ -47,7 +30,6 @@ def a_point(what, ours, count, theirs, sample, at_most=None):
 def rows():
     with threadpool_limits(1):
         yield from threshold_rows()
-        yield from mixture_rows()
         yield from curve_rows()
         yield from other_rows()
     with TemporaryDirectory() as folder:
@@ -81,45 +63,9 @@ def threshold_rows():
         "`jumps`, one law", lambda: pd.jumps(law), 1, lambda: direct.thresholds(mixture), 1
     )
 
-    def pdf(x):
-        return np.exp(-((x - 1.07) ** 2) / 0.3698) + np.exp(-((x + 1.07) ** 2) / 0.3698)
-
-    mine, theirs = side_by_side(
-        lambda: pd.thresholds(pd.Density(pdf)), lambda: direct.thresholds(mixture), repeats=3
-    )
-    yield Row(
-        "`thresholds` of a `Density`", mine, "SciPy, with the inner integral in closed form", theirs
-    )
-
-
-def mixture_rows():
-    grid = {
-        "w": [0.17, 0.29, 0.41],
-        "rho": {"start": 0.4, "stop": 1.6, "num": 40},
-        "sigma": {"start": 0.15, "stop": 0.85, "num": 30},
-    }
-    for name, law in LAWS.items():
-
-        def ours(law=law):
-            return pd.run_sweep({"law": law, "grid": grid}, workers=1, quiet=True)
-
-        result = ours()
-        sample = tuple(np.random.default_rng(7).integers(0, [[3], [40], [30]], (3, 30)))
-        points = np.transpose([result[axis][i] for axis, i in zip(grid, sample, strict=True)])
-
-        def theirs(mixture=MIXTURES[name], points=points):
-            return [direct.thresholds(mixture(*point)) for point in points.tolist()]
-
-        found = [result[output][sample] for output in list(result.outputs)[2:]]
-        # The two are as accurate, except that SciPy's plain scan misses the thinnest loops.
-        assert np.nanmedian(np.abs(np.transpose(found) / theirs() - 1)) < 1e-8
-        yield a_point(
-            f"sweep of 3,600 {name}-component mixtures: a point", ours, 3600, theirs, 30, 1 / 50
-        )
-
 
 def curve_rows():
-    mixture = MIXTURES["two"](0.35, 1.3, 0.4)
+    mixture = [0.35, 0.65], [-1.69, 0.91], [0.4, 0.6]
 
     def invert():
         for alpha in np.linspace(2, 9, 10):

@@ -18,6 +18,8 @@ from phasediag.studies.run import open_sweep
 from tests.reference import MIXTURES, table
 
 CONFIGS = sorted(Path(__file__).parents[2].glob("configs/*.yaml"))
+PERCEPTRONS = "law: perceptron\ngrid: {noise: [0, 1]}\n"
+POTENTIAL = "study: potential\nfixed: {potential: hebb, alpha: 1}"
 
 
 def sweep(command, text, code=0):
@@ -47,6 +49,41 @@ def test_curve_takes_a_mixture_and_normalises_its_weights(command):
     assert found["alpha_g"] == pytest.approx(MIXTURES[2]["alpha_g"], rel=1e-9)
 
 
+def test_curve_takes_a_law_a_prior_and_their_parameters(command):
+    model = "--law", "Door", "--prior", "binary", "--set", "Width=0.67449"
+    found = json.loads(command("curve", *model, "--json").stdout)
+    assert (found["alpha_g"], found["r_g"]) == (pytest.approx(1), 1)
+    text = " ".join(command("curve", *model).stdout.split())
+    assert "impossible below alpha = 1, hard up to 1.56643, and easy above" in text
+    spelled = "--law", "linear", "--prior", "{weights: [1 - f, f], means: [0, 0], sigmas: [0, 1]}"
+    found = json.loads(command("curve", *spelled, "--set", "f=0.2", "--json").stdout)
+    assert found["alpha_2"] == pytest.approx(0.355410828)
+
+
+def test_curve_does_not_take_the_metastable_branch_for_a_jump(command):
+    lists = "--weights", "1,1,1", "--means=-1.6,0,1.6", "--sigmas", "0.2,0.2,0.2"
+    text = " ".join(command("curve", *lists).stdout.split())
+    assert "sets in smoothly" in text and "Only the metastable branch comes first" in text
+
+
+def test_curve_goes_past_the_last_jump(command):
+    command("curve", "--weights", "0.48,0.52", "--means=-1,1", "--sigmas", "0.4,0.4", "-o", "c.csv")
+    last = pd.read_csv("c.csv").iloc[-1]
+    assert last.alpha > 23.9 and last.r_amp == last.r_bayes
+
+
+def test_curve_writes_every_line_of_its_figure(command):
+    command("curve", "--law", "perceptron", "--prior", "binary", "-o", "b.csv", "--branches")
+    lines = [line for _, line in pd.read_csv("b.csv").groupby("line")]
+    kinds = ["stable", "metastable", "unstable", "metastable", "stable"]
+    assert [line.kind.iloc[0] for line in lines] == kinds
+    starts = [line.alpha.iloc[0] for line in lines]
+    assert_allclose(starts, [0, 1.244684, 1.492632, 0, 1.244684], atol=1e-6)
+    drawn = phasediag.plot_curve(phasediag.Perceptron(), prior="binary").axes[0].lines
+    for line, artist in zip(lines, drawn, strict=False):
+        assert_allclose(line[["alpha", "overlap"]], artist.get_xydata())
+
+
 def test_curve_writes_a_table(command):
     command("curve", "--law", "Perceptron", "-o", "p.csv", "--alpha-max", 5)
     rows = pd.read_csv("p.csv").set_index("alpha")
@@ -66,6 +103,13 @@ def test_curve_writes_a_table(command):
         ("--weights 1 --means 0", "'sigmas' is missing"),
         ("--weights=-1 --means 0 --sigmas 1", "weight 1 is -1"),
         ("--weights x --means 0 --sigmas 1", "'x' has no value"),
+        ("--law door", "--set width="),
+        ("--law door --set widht=1", "Did you mean 'width'"),
+        ("--law door --set width=0,5", "Write a decimal as 0.5"),
+        ("--law linear --prior sparse --set density=0", "above 0 and at most 1"),
+        ("--law perceptron --set flip=0.6", "flip ≤ 0.5"),
+        ("--law linear --prior binry", "Did you mean 'binary'"),
+        ("--law linear --branches", "-o FILE.csv"),
         ("--rho 1 --sigma 1 -o c.txt", ".svg or .csv"),
         ("--rho 1 --sigma 1 -o missing/c.png", "no folder"),
     ],
@@ -112,6 +156,40 @@ def test_a_mixture_with_arithmetic_entries(command):
 def test_a_bad_law_is_refused_before_anything_is_written(command, law, message):
     assert message in sweep(command, f"law: {law}\ngrid: {{w: [0.5, 1, 1.5, 2]}}", code=2)
     assert [path.name for path in Path().iterdir()] == ["c.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("law: linear\nprior: sparse\ngrid: {density: [0.5, 1.5]}", "density is 1.5"),
+        ("law: door\ngrid: {width: [1]}\nfixed: {flip: 0.7}", "flip ≤ 0.5"),
+        (f"{PERCEPTRONS}prior: {{weights: [1, 2], means: [0, 0], sigmas: [0, 0]}}", "all be zero"),
+        (f"{PERCEPTRONS}prior: {{weights: [1], means: [2], sigmas: [0]}}", "already known"),
+        (f"{PERCEPTRONS}prior: binary\n{POTENTIAL}", "on the sphere"),
+        (f"law: linear\ngrid: {{noise: [0]}}\n{POTENTIAL}", "no potential"),
+        ("study: boundaries\nprior: binary\ngrid: {sigma: [0.5]}", "trace: phase"),
+    ],
+)
+def test_a_bad_model_is_refused_before_anything_is_written(command, text, message):
+    assert message in sweep(command, text, code=2)
+    assert [path.name for path in Path().iterdir()] == ["c.yaml"]
+
+
+def test_a_sweep_over_a_law_and_a_prior(command):
+    grid = "grid: {alpha: [0.1, 0.193], density: [0.3, 0.1], noise: [0, 0.01]}"
+    found = sweep(command, f"study: curves\nlaw: linear\nprior: Sparse\n{grid}")
+    point = found.sel(alpha=0.193, density=0.1, noise=0.01)
+    assert_allclose([point.r_amp, point.mutual_information], [0.7979974196, 0.7844927632])
+    assert_allclose(found.generalization_error, found.mmse + found.noise**2)
+
+
+def test_a_sweep_takes_objects_and_tells_them_apart(tmp_path):
+    config = {"study": "curves", "law": phasediag.Door(1.3), "grid": {"alpha": [1.59]}}
+    found = phasediag.run_sweep(config | {"prior": phasediag.Binary()}, tmp_path / "o.h5")
+    assert_allclose(found["r_amp"], 0.87655668)
+    for other in {"prior": phasediag.Sparse(0.5)}, {"prior": "binary", "law": phasediag.Door(1.2)}:
+        with pytest.raises(phasediag.InputError):
+            phasediag.run_sweep(config | other, tmp_path / "o.h5")
 
 
 def test_the_curves_study_in_any_order_of_axes(command):

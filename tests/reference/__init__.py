@@ -2,6 +2,7 @@
 
 All but `perceptron.csv` come from direct 80-bit quadrature of the paper's equations, and are good
 to 1e-10 in α and 1e-7 in R. `perceptron.csv` is from Tree-AMP's state evolution.
+`models.json` is by direct quadrature too, and is good to 1e-8 in α and 1e-6 in R.
 """
 
 import json
@@ -11,6 +12,7 @@ import pandas as pd
 
 FOLDER = Path(__file__).parent
 MIXTURES = json.loads((FOLDER / "mixtures.json").read_text())
+MODELS = json.loads((FOLDER / "models.json").read_text())
 
 
 def table(name):

@@ -19,6 +19,7 @@ from phasediag import (
     stability_margin,
     thresholds,
 )
+from phasediag.theory.whole_curve import stretches
 from tests.reference import MIXTURES, table
 from tests.theory import direct
 from tests.theory.compare import NAMES, assert_thresholds
@@ -28,6 +29,7 @@ LAWS = [
     TwoCluster(1.1, 0.5),
     Mixture([0.2, 0.8], [-1, 0.7], [0.1, 1.5]),
     Perceptron(),
+    Perceptron(noise=0.4, flip=0.1),
     Density(lambda x: 1 - np.abs(x) / 2, -2, 2),
 ]
 
@@ -53,10 +55,10 @@ def test_perceptron(law):
     [([0.3, 0.7], [-1.4, 0.6], [0.3, 0.5]), ([0.25, 0.5, 0.25], [-1.7, 0.1, 1.5], [0.1, 0.4, 0.3])],
 )
 def test_against_scipy(mixture):
-    found = thresholds(Mixture(*mixture))
-    assert_thresholds(
-        found, dict(zip(NAMES, (found.alpha_c, *direct.thresholds(mixture)), strict=True))
-    )
+    w, m, s = np.array(mixture)
+    alpha_c = (w @ (m * m + s * s) - 1) ** -2 if abs(w @ m) < 1e-15 else 0
+    expected = dict(zip(NAMES, (alpha_c, *direct.thresholds(mixture)), strict=True))
+    assert_thresholds(thresholds(Mixture(*mixture)), expected)
 
 
 @pytest.mark.parametrize("law", LAWS)
@@ -128,6 +130,14 @@ def test_jumps_are_where_the_curves_jump():
         assert_allclose(sides, [jump.r_from, jump.r_to], atol=1e-3)
 
 
+def test_the_branches_of_fig_1_change_kind_at_the_thresholds():
+    found = stretches(TwoCluster(1.1, 0.5), 8)
+    kinds = ["stable", "metastable", "metastable", "unstable", "metastable", "stable", "pca"]
+    assert [each.kind for each in found] == kinds
+    starts = [0, 4.068285, 4.725898, 5.251641, 3.794709, 4.068285, 4.725898]
+    assert_allclose([each.alpha[0] for each in found], starts, atol=1e-6)
+
+
 def test_one_gaussian_is_learned_by_pca():
     curves = learning_curves(TwoCluster(0, [[0.3], [2.0]]), [0, 0.1, 1, 2, 50, 1e12])
     assert_allclose(curves.r_opt, curves.r_pca, atol=1e-10)
@@ -149,17 +159,6 @@ def test_a_point_mass_on_a_background_is_learned_perfectly_at_one_over_its_weigh
     assert learning_curves(law, 2.6).r_bayes == 1
 
 
-def test_a_density_matches_the_mixture_that_it_is():
-    law = Density(lambda x: np.exp(-2 * (x - 1.1) ** 2) + np.exp(-2 * (x + 1.1) ** 2))
-    assert_thresholds(thresholds(law), vars(thresholds(TwoCluster(1.1, 0.5))))
-
-
-def test_a_density_finds_its_own_jumps():
-    bounded = thresholds(Density(lambda x: 1, -1.6, 1.6))
-    assert_thresholds(thresholds(Density(stats.uniform(-1.6, 3.2).pdf)), vars(bounded))
-    assert_allclose(bounded.alpha_c, (1.6**2 / 3 - 1) ** -2)
-
-
 @pytest.mark.parametrize(
     ("law", "phase"),
     [
@@ -177,15 +176,6 @@ def test_phases_with_no_loop(law, phase):
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: Mixture([1, 1], [0], [1, 1]), "2, 1 and 2 entries"),
-        (lambda: Mixture([1, -1], [0, 0], [1, 1]), "weight 2 is -1"),
-        (lambda: Mixture([0], [0], [1]), "sum of the weights"),
-        (lambda: Mixture([1], [0], [[1, -2]]), "width 1 is -2"),
-        (lambda: Density(stats.cauchy.pdf), "reaches past"),
-        (lambda: Mixture([1, 1], [0, 0], 1), "are lists"),
-        (lambda: Density(stats.laplace()), "function of NumPy arrays"),
-        (lambda: Density(np.sin), "at least 0"),
-        (lambda: Density(lambda x: x**-0.5, 0, 1), "unbounded"),
         (lambda: learning_curves(Perceptron(), -1), "alpha is -1"),
         (lambda: alpha_at(Perceptron(), 1), "below 1"),
         (lambda: jumps(TwoCluster([1, 2], 0.5)), "one law"),

@@ -15,6 +15,7 @@ from phasediag.theory.priors.prior import Errors, Prior, blend, mixing_entropy
 _AROUND = np.array([-70, -35, -12, -4, 0, 4, 12, 35, 70])  # nats from where two components tie
 _FAR = 3  # deviations from which such a tie is a narrow peak
 _REMOTE = 100  # in y
+_LINEAR = 1e-11  # of r times the largest x²: below it, the integral for q is mostly rounding
 _NIL = 1e-200
 _CHUNK = 20_000  # priors times pairs of components at a time, to bound the memory
 
@@ -41,20 +42,17 @@ class MixturePrior(Prior):
         self.mean = np.asarray(given.mean / size)
 
     def errors(self, snr: Floats, information: bool) -> Errors:
-        pairs = self.size * len(self.components[0]) ** 2
-        parts = np.array_split(np.arange(self.size), 1 + pairs // _CHUNK)
-        q, v, rate, *doubt = np.hstack(
-            [self.take(i)._integrals(snr[i], information) for i in parts]
-        )
+        linear_below = _LINEAR / self._largest_square()
+        r, w, s = np.maximum(snr, linear_below), *self.components[::2]
+        parts = np.array_split(np.arange(self.size), 1 + self.size * len(w) ** 2 // _CHUNK)
+        q, v, rate, doubt = np.hstack([self.take(i)._integrals(r[i]) for i in parts])
+        gained = (w * np.log1p(r * s * s)).sum(axis=0) / 2 + mixing_entropy(w) - doubt
+        q = np.where(snr < r, self.mean**2 + rate * snr, q)
         q, v = np.where(q < v, [q, 1 - q], [1 - v, v])
-        if not information:
-            return Errors(q, v, rate, np.empty(0))
-        w, _, s = self.components
-        within = (w * np.log1p(snr * s * s)).sum(axis=0) / 2
-        return Errors(q, v, rate, within + mixing_entropy(w) - doubt[0])
+        return Errors(q, v, rate, gained * snr / r)
 
-    def _integrals(self, snr: Floats, information: bool) -> Floats:
-        """q, v, q′ and, if asked for, the entropy that y leaves in the choice of component.
+    def _integrals(self, snr: Floats) -> Floats:
+        """q, v, q′ and the entropy that y leaves in the choice of component.
 
         The line is cut into a cell around each component, within which y is measured from that
         component's centre if it is remote. An atom is otherwise narrower than the rounding of y.
@@ -68,16 +66,17 @@ class MixturePrior(Prior):
             log_p, shares, (mean, variance) = blend(shifted[..., row], y, r[row])
             p = np.exp(log_p - LOG_ROOT_TWO_PI)
             values = [p * np.square(mean + origin[row]), p * variance, p * variance * variance]
-            return values + ([p * mixing_entropy(np.array(shares))] if information else [])
+            return [*values, p * mixing_entropy(np.array(shares))]
 
         edges = _edges(np.sqrt(r) * shifted[1], np.sqrt(1 + r * shifted[2] ** 2))
         half_gaps = np.diff(m, axis=0, prepend=-np.inf, append=np.inf) / 2
         walls = np.array([-half_gaps[:-1], half_gaps[1:]]).reshape(2, -1) + (m.ravel() - origin)
         edges = edges.clip(*(np.sqrt(r) * walls)[..., None])
-        # Each cell need only be accurate beside the whole, which is at least this.
+        # Each cell need only be accurate beside the whole, which is at least this. The entropy
+        # is held tighter, since it lies where components tie and so draws the panels there.
         within = (w * s * s / (1 + snr * s * s)).sum(axis=0) + _NIL
-        least = [snr / (1 + snr), within, within * within + _NIL, mixing_entropy(w) + _NIL]
-        floor = np.tile(least[: 3 + information], count)
+        least = [snr / (1 + snr), within, within * within + _NIL, 1e-9 * mixing_entropy(w) + _NIL]
+        floor = np.tile(least, count)
         cells = integrate(integrands, *panels(edges), origin.size, floor)
         return cells.reshape(len(floor), count, self.size).sum(axis=1)
 

@@ -62,6 +62,7 @@ def _table(key: _Key) -> Table | None:
     low = 2.0 ** np.floor((start - _BELOW) / np.log(2))
     high = cap if prior.continuous_weight == 0 else float(np.exp(stop + _ABOVE))
     nodes = np.cos(np.pi * (np.arange(_DEGREE + 1) + 0.5) / (_DEGREE + 1))
+    error = np.inf
     for bits in _PIECE_BITS:
         first, last = _piece(np.array([low, high]), bits)
         edges = np.minimum((np.arange(first, last + 2) << (52 - bits)).view(float), cap)
@@ -73,13 +74,16 @@ def _table(key: _Key) -> Table | None:
         scaled = np.linalg.solve(np.vander(nodes), values)
         coefficients = scaled / half ** np.arange(_DEGREE, -1, -1)[:, None]
         table = Table(prior, cap, low, high, bits, centres, coefficients)
-        if _is_accurate(table, edges[:-1]):
+        before, error = error, _error(table, edges[:-1])
+        if error < prior.growth_noise / 4:
             return table
+        if not error < before / 4:  # the integrals' own error is all that is left
+            break
     return None
 
 
-def _is_accurate(table: Table, ends: Floats) -> bool:
-    """Whether it matches the integrals at the pieces' ends, where it is worst."""
+def _error(table: Table, ends: Floats) -> float:
+    """The largest relative difference from the integrals, which is at the pieces' ends."""
     got, true = table.channel(ends, entropy=True), table.prior.channel(ends, entropy=True)
     size = 1 + true.growth
     errors = (
@@ -87,7 +91,7 @@ def _is_accurate(table: Table, ends: Floats) -> bool:
         (got.growth - true.growth) / size,
         (got.entropy - true.entropy) / np.minimum(ends, np.abs(true.entropy).max()),
     )
-    return bool(np.abs(errors).max() < table.prior.growth_noise / 4)
+    return float(np.abs(errors).max())
 
 
 def _piece(r: Floats, bits: int) -> Ints:
