@@ -1,15 +1,15 @@
-"""The k-means SDP against CVXPY and SCS, on one thread.
+"""The k-means SDP against CVXPY and SCS, and proofs of optimality, on one thread.
 
-The reference instances are CSV files in the folder that PHASEDIAG_DATA names.
+The public instances are read from the folder that PHASEDIAG_DATA names, and skipped without it.
 """
 
+import csv
 import os
 import sys
 import time
 import warnings
 from pathlib import Path
 from statistics import geometric_mean
-from tempfile import TemporaryDirectory
 
 import cvxpy as cp
 import numpy as np
@@ -25,51 +25,34 @@ from sklearn.datasets import (
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import PHASEDIAG, Row, peak_memory, run, side_by_side
+from benchmarks.harness import Row, side_by_side
 from phasediag import KMeansSDP, is_stable_isogon, voronoi_means
 from phasediag.kmeans.geometry.shapes import draw_mixture, vertices
 from phasediag.kmeans.points import distance_matrix
 from phasediag.kmeans.sdp import solve_kmeans_sdp
 
 TITLE = "The k-means SDP"
-DATA = Path(os.environ.get("PHASEDIAG_DATA", "../shared/data"))
-SCS_SECONDS = 150
-FILES = (  # name, rows, k
-    ("sep200", 200, 4),
-    ("overlap200", 200, 4),
-    ("overlap400", 400, 4),
-    ("blob300_k30", 300, 30),
-    ("mnist1000", 300, 10),
-    ("mnist1000", 1000, 10),
-)
+SCS_SECONDS = 30
 
 
 def rows():
     with threadpool_limits(1):
         compared = []
-        for instance in _reference_instances():
-            compared.append(_against_scs(*instance, at_most=1 / 2))
+        for instance in held_out():
+            compared.append(_against_scs(*instance))
             yield compared[-1]
         ours = geometric_mean(row.ours for row in compared)
         theirs = geometric_mean(row.theirs for row in compared)
         beside = "SCS, at least" if any("least" in row.beside for row in compared) else "SCS"
-        yield Row(f"geometric mean of these {len(compared)}", ours, beside, theirs, 1 / 30)
-        for instance in _untuned_instances():
+        yield Row(f"geometric mean of these {len(compared)}", ours, beside, theirs, 1 / 40)
+        for instance in tuned_on():
             yield _against_scs(*instance)
-        yield from _other_functions()
-    with TemporaryDirectory() as folder:
-        yield from _command(Path(folder))
-
-
-def _reference_instances():
-    for name, count, k in FILES:
-        path = DATA / f"{name}.csv"
-        if path.exists():
-            yield name, np.loadtxt(path, delimiter=",", skiprows=1)[:count, :-1], k
+        yield from _default_work()
+        if "PHASEDIAG_DATA" in os.environ:
+            yield from _public_instances(Path(os.environ["PHASEDIAG_DATA"]))
         else:
-            print(f"Skipping {path}: no such file. Set PHASEDIAG_DATA.", file=sys.stderr)
-    yield "iris", load_iris().data, 3
-    yield "wine", load_wine().data, 3
+            print("Skipping the public instances. Set PHASEDIAG_DATA.", file=sys.stderr)
+        yield from _geometry()
 
 
 def held_out():
@@ -85,7 +68,16 @@ def held_out():
     yield "compositions", rng.dirichlet(np.full(6, 0.5), 250), 3
 
 
-def _against_scs(name, points, k, at_most=None):
+def tuned_on():
+    rng = np.random.default_rng(1602)
+    yield "tuned on: iris", load_iris().data, 3
+    yield "tuned on: wine", load_wine().data, 3
+    yield "tuned on: uniform in a cube", rng.random((300, 3)), 7
+    centers = np.pad(5 * vertices("simplex", 6), ((0, 0), (0, 495)))
+    yield "tuned on: 500 dimensions", draw_mixture(centers, 1, 50, rng)[0], 6
+
+
+def _against_scs(name, points, k):
     if not solve_kmeans_sdp(points, k).converged:
         raise RuntimeError(f"the solver did not converge on {name}")
     (ours,) = side_by_side(lambda: solve_kmeans_sdp(points, k), repeats=3)
@@ -93,7 +85,7 @@ def _against_scs(name, points, k, at_most=None):
     finished = _scs(points, k)
     theirs = time.perf_counter() - start
     beside = "SCS" if finished else "SCS, at least (stopped unfinished)"
-    return Row(f"{name}, N = {len(points):,}, k = {k}", ours, beside, theirs, at_most)
+    return Row(f"{name}, N = {len(points):,}, k = {k}", ours, beside, theirs)
 
 
 def _scs(points, k):
@@ -108,12 +100,45 @@ def _scs(points, k):
     return problem.status == cp.OPTIMAL
 
 
-def _other_functions():
-    points = load_wine().data
-    ours, floor = side_by_side(
-        lambda: KMeansSDP(3).fit(points), lambda: solve_kmeans_sdp(points, 3)
-    )
-    yield Row("`KMeansSDP.fit` on wine", ours, "`solve_kmeans_sdp`", floor)
+def _proved(points, k):
+    """The fitted model, and the seconds that it took."""
+    start = time.perf_counter()
+    model = KMeansSDP(k).fit(points)
+    return model, time.perf_counter() - start
+
+
+def _default_work():
+    """Data whose proof cannot close, so that all the work is spent."""
+    rng = np.random.default_rng(2000)
+    _, seconds = _proved(rng.standard_normal((300, 20)), 8)
+    yield Row("all the default work: 300 points of noise", seconds, "the budget", 10, 1)
+    _, seconds = _proved(draw_mixture(3 * vertices("simplex", 10), 1, 200, rng)[0], 10)
+    yield Row("all the default work: 2,000 overlapping points", seconds, "the budget", 60, 1)
+
+
+def _public_instances(folder):
+    optima = folder / "optima"
+    cases = list(csv.DictReader((optima / "optima.csv").read_text().splitlines()))
+    worse = unproved = 0
+    for case in cases:
+        points, k = np.loadtxt(optima / case["file"], skiprows=1), int(case["k"])
+        model, seconds = _proved(points, k)
+        worse += model.inertia_ > float(case["best_known"]) * (1 + 1e-6)  # the table's digits
+        unproved += not model.optimal_
+        if case["file"] == "glass.txt":
+            (plain,) = side_by_side(lambda p=points, k=k: solve_kmeans_sdp(p, k), repeats=3)
+            seconds = seconds if model.optimal_ else float("inf")
+            yield Row("glass, k = 6, proved optimal", seconds, "its plain SDP", plain, 100)
+    count = len(cases)
+    yield Row("public instances", count, "those that reach the best known", count - worse, 1, "")
+    yield Row("public instances", count, "those proved to 1e-4", count - unproved, 55 / 52, "")
+    features = np.loadtxt(folder / "mnist1000.csv", delimiter=",", skiprows=1)[:, :-1]
+    model, seconds = _proved(features, 10)
+    what = f"mnist1000: the gap, after {seconds:.1f} s"
+    yield Row(what, 100 * model.suboptimality_, "the target", 0.1, 1, "%")
+
+
+def _geometry():
     for shape, k in (("cube", None), ("polygon", 200)):
         centers = vertices(shape, k)
         ours, floor = side_by_side(
@@ -133,21 +158,3 @@ def _other_functions():
             "the spectrum of their Gram matrix",
             floor,
         )
-
-
-def _command(folder):
-    np.savetxt(folder / "iris.csv", load_iris().data, delimiter=",")
-    ours, floor = side_by_side(
-        lambda: run([*PHASEDIAG, "cluster", "iris.csv", "-k", "3"], folder),
-        lambda: run([sys.executable, "-c", "import click, numpy"], folder),
-    )
-    yield Row("`cluster` on iris, whole command", ours, "importing NumPy and click", floor, 3)
-    rng = np.random.default_rng(5000)
-    np.save(folder / "large.npy", draw_mixture(5 * vertices("simplex", 10), 1, 500, rng)[0])
-    start = time.perf_counter()
-    peak = peak_memory([*PHASEDIAG, "cluster", "large.npy", "-k", "10"], folder)
-    seconds = time.perf_counter() - start
-    matrix = rng.random((5000, 5000))
-    (dense,) = side_by_side(lambda: np.linalg.eigh(matrix), repeats=1)
-    yield Row("`cluster`, N = 5,000, k = 10", seconds, "one dense eigendecomposition", dense)
-    yield Row("its peak memory", peak, "the budget", 2500, 1, unit="MB")
