@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phasediag.arrays import Bools, Floats
+from phasediag.arrays import Array, Bools, Floats
 from phasediag.errors import InputError
 
 SMALLEST, LARGEST = 1e-30, 1e30  # of a parameter whose powers must stay within double precision
@@ -54,7 +54,7 @@ def as_size(name: str, values: ArrayLike, largest: float = LARGEST) -> Floats:
     return size
 
 
-def broadcast(**parameters: Floats) -> list[Floats]:
+def broadcast(**parameters: Array) -> list[Array]:
     """The parameters in one shape."""
     try:
         return list(np.broadcast_arrays(*parameters.values()))

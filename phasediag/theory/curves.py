@@ -9,7 +9,7 @@ from phasediag.arrays import Bools, Floats, Ints
 from phasediag.theory.checks import as_alpha, broadcast
 from phasediag.theory.finder.branches import Branches, invert
 from phasediag.theory.finder.routes import CurveName, find_routes
-from phasediag.theory.laws.law import Law, last_information, to_overlap
+from phasediag.theory.laws.law import Law, last_information
 from phasediag.theory.model import ALMOST_ZERO, Model, model_of
 from phasediag.theory.priors.named import PriorLike
 
@@ -55,7 +55,9 @@ def curves_of(models: Model, which: Ints, alpha: Floats) -> LearningCurves:
     odds = at_points.odds(bayes)
     information = _mutual_information(at_points, models.law.full_information()[which], bayes, alpha)
     return LearningCurves(
-        *map(at_points.overlap, (opt, bayes, amp)),
+        at_points.overlap(opt),
+        at_points.overlap(bayes),
+        at_points.overlap(amp),
         at_points.law.pca_overlap(alpha),
         1 / (1 + odds),
         information,
@@ -103,16 +105,3 @@ def _mutual_information(model: Model, whole: Floats, snr: Floats, alpha: Floats)
     missing[near] = (last_information(curve) * odds / channel.odds)[near]
     value[at] = alpha[at] * missing - np.where(snr[at] > 0, channel.entropy, 0)
     return np.where(alpha > 0, value, 0)
-
-
-def pca_overlap(excess: Floats, alpha: Floats) -> Floats:
-    """Superseded by `Law.pca_overlap`."""
-    signal = alpha * excess * excess
-    return np.sqrt(
-        np.divide(signal - 1, signal + excess, out=np.zeros_like(signal), where=signal > 1)
-    )
-
-
-def hebb_overlap(mean: Floats, alpha: Floats) -> Floats:
-    """Superseded by `Law.hebb_overlap`."""
-    return to_overlap(alpha * mean * mean)

@@ -68,7 +68,7 @@ def scan_nodes(law: Law, prior: Prior, table: Table | None) -> tuple[Nodes, Ints
     peak = start[at] + (np.log(hint[at]) / 2 + 1.5 * law_start[at]) / SCAN_STEP
     steps[at, 0] = np.minimum(steps[at, 0], peak)
     tail, index = _shared(which, steps, evaluate)
-    both = Nodes(*map(np.append, tail, ladder))
+    both = Nodes._make(map(np.append, tail, ladder))
     return both, np.hstack([index, body + tail.snr.size])
 
 

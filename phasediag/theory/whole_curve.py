@@ -67,7 +67,7 @@ def _jumps(model: Model, routes: Routes, curve: CurveName) -> list[tuple[float, 
             ]
             if curve == "r_bayes":
                 ends = [routes.bayes.snr_from[branch - 1, 0], routes.bayes.snr_to[branch - 1, 0]]
-            found.append((alpha, *ends))
+            found.append((alpha, ends[0], ends[1]))
             here = branch
     return found
 
@@ -110,7 +110,7 @@ def _sampled(model: Model, low: float, high: float) -> tuple[Floats, Floats]:
     first, last = model.take(np.zeros(2, dtype=int)).overlap(ends)
     even = first + (last - first) * np.sin(np.linspace(0, np.pi / 2, _POINTS)[1:-1]) ** 2
     inner = np.clip(model.prior.snr_at(to_odds(np.minimum(even, 1 - 1e-15))), *ends)
-    snr = np.unique([*inner, *np.geomspace(*ends, _POINTS // 2)])
+    snr = np.unique([*inner, *np.geomspace(ends[0], ends[1], _POINTS // 2)])
     models = model.take(np.zeros(snr.size, dtype=int))
     return models.state(snr).alpha, models.overlap(snr)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from hashlib import sha256
+from typing import TypeVar
 
 import numpy as np
 
@@ -30,6 +31,7 @@ DENSITY = Number(
     "density", "density of non-zero entries"
 )  # its range, (0, 1], is the prior's to check
 _MIXTURE = "{weights: [...], means: [...], sigmas: [...]}"
+_Given = TypeVar("_Given", Law, Prior)
 _IN_PYTHON = " given in Python, #"
 
 
@@ -103,7 +105,7 @@ def _find(
     return named[spelling]
 
 
-def _given(member: Member, content: Floats) -> Family[Member]:
+def _given(member: _Given, content: Floats) -> Family[_Given]:
     """An object from Python, spelled so that another object makes another config."""
     digest = sha256(" ".join(f"{value:.9e}" for value in content.flat).encode()).hexdigest()
     single = member.single()

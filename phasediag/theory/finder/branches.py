@@ -84,6 +84,18 @@ def _turning_points(model: Model) -> tuple[Ints, Floats, Floats, Ints]:
     if np.isnan(values.min()):
         failed = np.union1d(failed, np.flatnonzero(np.isnan(values).any(axis=1)))
 
+    # If it still falls at the law's last z, with no exact recovery to fall to, it has levelled out.
+    level = np.flatnonzero(values[:, -1] < 0)
+    if level.size:
+        ending = model.take(level)
+        last = ending.snr_at(nodes[level, -1])
+        spent = np.isinf(ending.alpha_perfect) & (ending.odds(last) > model.law.max_odds / 10)
+        level, last = level[spent], last[spent]
+        at = np.searchsorted(row, level, "right")
+        row, snr = np.insert(row, at, level), np.insert(snr, at, last)
+        alpha = np.insert(alpha, at, model.take(level).state(last).alpha)
+        values[level, -1] = 0
+
     # α(r) may fall from its very start, or to its very end.
     for column, side, r in ((0, "left", 0), (-1, "right", np.inf)):
         falling = np.flatnonzero(values[:, column] < 0)

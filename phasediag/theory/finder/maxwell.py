@@ -16,6 +16,7 @@ from phasediag.theory.numerics.roots import Brackets, solve
 _THIN = 0.05  # in ln r and ln z: across a narrower loop, the change in Φ is mostly rounding error
 _CUBIC = 1e-3  # and across this, that in α is
 _LEVEL = 1e-9  # in ln α: any α within so shallow a loop is as good as another
+_LATE = 1e-3  # of the prior's entropy: with less left, the way to exact recovery is integrated
 _FAR = 2e3  # the search for α ends at this many times a first estimate, if the branches do not
 # Lobatto's rule on [0, 1], whose nodes include the ends.
 _NODES = (1 + np.array([[-1], [-np.sqrt(3 / 7)], [0], [np.sqrt(3 / 7)], [1]])) / 2
@@ -89,19 +90,34 @@ def _terms(model: Model, snr: Floats) -> tuple[Floats, Floats]:
     return np.where(np.isnan(snr), np.nan, state.information), state.entropy
 
 
-@np.errstate(invalid="ignore")
+def _late_balance(model: Model, snr: Floats) -> Floats:
+    """∫r dq/∫G dq from r on: so near q = 1, the differences of Φ's terms have no digits left."""
+    if not snr.size:
+        return snr
+    nodes, weights = np.polynomial.laguerre.laggauss(24)  # in ½·ln z, as G may grow as √z
+    r = snr * (1 + 2 * nodes[:, None] / model.channel(snr).growth)
+    tiled = model.take(np.tile(np.arange(model.size), nodes.size))
+    odds, growth = (array.reshape(r.shape) for array in tiled.channel(r.ravel())[:2])
+    weight = (weights * np.exp(nodes))[:, None] * growth / (2 + odds + 1 / odds)
+    return weight.sum(axis=0) / (weight / tiled.state(r.ravel()).alpha.reshape(r.shape)).sum(axis=0)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
 def _exact(model: Model, lower: Branches, upper: Branches) -> Crossing:
     """Exact recovery has Φ = α·I(1) − H(x). If I(1) is infinite, it wins as soon as it exists."""
     whole = model.law.full_information()
     entropy = np.broadcast_to(model.prior.entropy, whole.shape)
 
-    def lead(row: Ints, snr: Floats) -> Floats:
-        state = model.take(row).state(snr, free_entropy=True)
-        return state.alpha * (whole[row] - state.information) - (entropy[row] + state.entropy)
-
     def balance(row: Ints, snr: Floats) -> Floats:
+        """The α at which the state at r has that Φ."""
         information, left = _terms(model.take(row), snr)
-        return (entropy[row] + left) / (whole[row] - information)
+        alpha = (entropy[row] + left) / (whole[row] - information)
+        late = np.flatnonzero(entropy[row] + left < _LATE * entropy[row])
+        alpha[late] = _late_balance(model.take(row[late]), snr[late])
+        return alpha
+
+    def lead(row: Ints, snr: Floats) -> Floats:
+        return model.take(row).state(snr).alpha / balance(row, snr) - 1
 
     alpha, snr = np.where(np.isnan(whole), np.nan, upper.alpha_low), lower.snr_low.copy()
     at_once = np.flatnonzero(np.isinf(whole))
@@ -111,7 +127,7 @@ def _exact(model: Model, lower: Branches, upper: Branches) -> Crossing:
     alpha[row] = balance(row, snr[row])
     row = row[alpha[row] > lower.alpha_low[row]]  # the others jump from the low end
     low, high = snr[row], lower.snr_high[row]
-    f_low = (lower.alpha_low[row] / alpha[row] - 1) * entropy[row]
+    f_low = lower.alpha_low[row] / alpha[row] - 1
     f_high = lead(row, np.maximum(high, ALMOST_ZERO))
     alpha[row] = np.where(np.isnan(f_high), np.nan, np.inf)
     brackets = Brackets.between(row, low, f_low, high, f_high).take(f_high >= 0)

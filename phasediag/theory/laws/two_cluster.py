@@ -28,7 +28,7 @@ _NARROW = 0.15  # the scan shrinks to fit where all γ < a/c is less than this
 class TwoCluster(Mixture):
     """Equal clusters of width `sigma` at ±`rho`. The two broadcast to a batch of laws."""
 
-    _batched = ("_a", "_c", "excess")
+    _batched = ("_a", "_c", "excess")  # type: ignore[assignment]
     max_odds = 1e150
     batch_size = 65_536
 

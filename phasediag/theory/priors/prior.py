@@ -86,8 +86,9 @@ class Prior(Batch):
     def is_symmetric(self) -> Bools:
         """Whether x and −x are alike."""
         w, m, s = self.components[:, :, None]
-        mirrored = np.isclose(self.components[:, None], [w, -m, s], rtol=1e-12, atol=0).all(axis=0)
-        return (mirrored.any(axis=1) | (w[:, 0] == 0)).all(axis=0)
+        alike = np.isclose(self.components[:, None], [w, -m, s], rtol=1e-12, atol=0)
+        has_twin: Bools = np.any(np.all(alike, axis=0), axis=1)
+        return np.all(has_twin | (w[:, 0] == 0), axis=0)
 
     def sample(self, rng: np.random.Generator, count: int) -> Floats:
         """Draws of x from a single prior."""

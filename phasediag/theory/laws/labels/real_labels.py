@@ -56,7 +56,7 @@ class Linear(RealLabels):
     """The label is λ + `noise`·n. With a sparse prior, this is compressed sensing."""
 
     _least_label = -np.inf
-    _mean_square = 1
+    _mean_square = 1.0
 
     @property
     def may_loop(self) -> Bools:
