@@ -88,7 +88,7 @@ def _sweeps(bench: Bench) -> Iterator[Row]:
     listed = np.random.default_rng(0).uniform(0, 1.2, (30_000, 2)).round(6).tolist()
     thin = {"grid": {"rho": plane(10**6, 2)["grid"]["rho"]}, "fixed": {"sigma": 0.5}}
     for what, config, points, at_most in (
-        ("1000 × 1000", plane(1000, 1000), 10**6, 3),
+        ("1000 × 1000", plane(1000, 1000), 10**6, 2.3),
         ("30 × 30", plane(30, 30), 900, None),
         ("one axis of 10⁶", thin, 10**6, None),
         ("30,000 `points`", {"points": [{"rho": r, "sigma": s} for r, s in listed]}, 30_000, None),

@@ -1,7 +1,8 @@
 """Cutting points into tasks of a sensible length, and keeping the workers busy with them.
 
 A point may take a microsecond or an hour, and that is known only once some have run. So the
-work starts in this process, and worker processes start only when they would save time.
+work starts in this process. Worker processes start only when they would save time, and take over
+once they are up.
 """
 
 import threading
@@ -47,6 +48,7 @@ class Scheduler:
     ) -> None:
         self._start_pool, self._signals = start_pool, signals
         self._pool = start_pool() if start_pool and at_once else None
+        self._pool_is_up = self._pool is not None
         self._size, self._size_time = 1, -np.inf
         self._seconds_a_point = self._seconds_here = 0.0
         self._last_points = 0
@@ -58,7 +60,7 @@ class Scheduler:
         if self._seconds_here > _WORTH_A_POOL:  # many short calls add up
             self._widen()
         try:
-            while self._pool is None and (task := self._next_task(1)):
+            while not self._pool_is_up and (task := self._next_task(1)):
                 self._run_here(task)
                 if self._seconds_a_point * self._left > _WORTH_A_POOL:
                     self._widen()
@@ -76,7 +78,8 @@ class Scheduler:
 
     def _slots(self) -> int:
         if self._pool and time.monotonic() - self._size_time > 1:
-            self._size, self._size_time = self._pool.size(), time.monotonic()
+            self._pool_is_up = self._pool is not None
+        self._size, self._size_time = self._pool.size(), time.monotonic()
         return self._size
 
     def _next_task(self, in_flight: int) -> Task | None:
@@ -114,17 +117,18 @@ class Scheduler:
 
     @contextmanager
     def _others_may_start(self) -> Iterator[None]:
-        """If the task that runs here takes long, a thread hands out the others meanwhile."""
-        if not (self._start_pool and self._left):
+        """Meanwhile a thread hands out other tasks, if there is a pool or this one takes long."""
+        if not (self._start_pool and (self._left or self._running)):
             yield
             return
         over = threading.Event()
 
         def stand_in() -> None:
-            if not over.wait(_WORTH_A_POOL) and self._start_pool:
+            if not self._pool and self._start_pool and not over.wait(_WORTH_A_POOL):
                 self._pool, self._last_points = self._start_pool(), 0
-                while not over.is_set() and self._step(self._slots() - 1, nullcontext, 0.05):
-                    pass
+            while self._pool and not over.is_set():
+                if not self._step(self._slots() - 1, nullcontext, 0.005):
+                    return
 
         with ThreadPoolExecutor(1) as thread:
             standing_in = thread.submit(stand_in)
@@ -153,6 +157,7 @@ class Scheduler:
             index = self._running.pop(future)
             with self._reporting_deaths(index):
                 outcome = future.result()
+            self._pool_is_up = True
             self._finish(index, outcome)
         return True
 

@@ -86,8 +86,11 @@ def regridded(
     """What an earlier sweep's `records(page)` hold of these points of the new one."""
     wanted = np.sum(spread(places, index), axis=0)
     index, wanted = index[wanted >= 0], wanted[wanted >= 0]
-    for page in np.unique(wanted // old.page_points).tolist():
+    for page in np.flatnonzero(np.bincount(wanted // old.page_points)).tolist():
         for record in records(page):
-            rows = np.searchsorted(record.index, wanted).clip(max=len(record.index) - 1)
+            first, count = record.index[0], len(record.index)
+            has_gaps = record.index[-1] - first >= count
+            rows = np.searchsorted(record.index, wanted) if has_gaps else wanted - first
+            rows = rows.clip(0, count - 1)
             if (held := record.index[rows] == wanted).any():
                 yield record.take(rows[held], index[held])
