@@ -218,3 +218,17 @@ def test_with_a_discrete_prior_only_a_hard_edge_brings_alpha_1_to_zero():
 def test_a_density_can_be_sent_to_a_worker():
     law = Density(stats.laplace(0, 0.7).pdf)
     assert thresholds(law).alpha_g == thresholds(pickle.loads(pickle.dumps(law))).alpha_g
+
+
+def test_a_law_cut_far_in_its_tails_still_jumps_to_exact_recovery():
+    """G is a constant plus a faint √z, so the loop has one shape, wherever the cut puts it."""
+    cut = np.array([2.5, 3, 3.5])
+    found = thresholds(Density(stats.norm(0, 0.5).pdf, -cut, cut), prior="binary")
+    assert found.converged.all() and (found.r_g == 1).all()
+    gap = found.alpha_2 - found.alpha_g
+    assert_allclose(gap, gap[-1], rtol=0.1)
+
+
+def test_a_linear_zero_has_its_lowest_alpha_below_the_bayesian_jump():
+    found = thresholds(Density(stats.gamma(2).pdf, standardize=True), prior="binary")
+    assert found.converged and 0 < found.alpha_1 < found.alpha_g
