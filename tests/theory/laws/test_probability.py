@@ -5,8 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit, ndtr
 
-from phasediag import Door, InputError, Phase, learning_curves, thresholds
-from phasediag.theory.laws.labels.probability import Probability
+from phasediag import Door, InputError, Phase, Probability, learning_curves, thresholds
 
 
 def test_the_binary_door_has_its_reference_thresholds():

@@ -7,10 +7,12 @@ from scipy.special import ndtr
 
 from phasediag import (
     CustomPotential,
+    Door,
     InputError,
     Mixture,
     OptimalPotential,
     Perceptron,
+    Probability,
     TwoCluster,
     alpha_at,
     hebb_potential,
@@ -19,8 +21,6 @@ from phasediag import (
     solve_potential,
     stability_margin,
 )
-from phasediag.theory.laws.labels.door import Door
-from phasediag.theory.laws.labels.probability import Probability
 from phasediag.theory.potentials.saddle import stable_branch
 from tests.reference import table
 from tests.theory.strategies import mixtures
