@@ -30,7 +30,7 @@ class Partition:
     def of(cls, points: Floats, labels: Ints, k: int, weights: Floats | None = None) -> Self:
         """An empty cluster has mass 0, and the first point for its centroid."""
         w = np.ones(len(points)) if weights is None else weights
-        masses = np.bincount(labels, w, k)
+        masses = np.bincount(labels, w, k).astype(np.float64)
         # Means about a heavy member are exact for repeated points, however far from the origin.
         heavy = np.flatnonzero(2 * w * np.bincount(labels)[labels] >= masses[labels])
         member = np.zeros(k, dtype=np.intp)

@@ -22,7 +22,7 @@ def round_factor(best: Partition, factor: Floats, rng: np.random.Generator) -> P
     pivots = np.empty((RUNS, best.k), dtype=np.intp)
     for a in range(best.k):
         pivots[:, a] = pivot = draw(left, 1, rng)[:, 0]
-        explained = (columns[runs, :, pivot][:, None] @ columns)[:, 0]
+        explained = (columns[runs, :a, pivot][:, None] @ columns[:, :a])[:, 0]
         length = np.sqrt(np.maximum(left[runs, pivot], 1e-12))
         columns[:, a] = (factor[pivot] @ factor.T - explained) / length[:, None]
         left = np.maximum(left - columns[:, a] ** 2, 0)

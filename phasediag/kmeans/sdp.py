@@ -144,6 +144,7 @@ class PlainSolver:
         """The best clustering and bounds so far."""
         best, bracket = self.best.renumbered(), self.bracket
         upper = 2 * best.sse
+        denoised: Floats
         if bracket and bracket.matrix is not None and bracket.upper < upper:
             X, upper = bracket.matrix, bracket.upper
             roots = np.sqrt(best.weights)[:, None]

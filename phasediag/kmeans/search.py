@@ -37,7 +37,7 @@ def best_partition(
 
 
 def moderated(points: Floats, weights: Floats, k: int) -> Floats:
-    """Weights with the negligible set to 0 and the overwhelming capped, which only lowers bounds."""
+    """The weights with the negligible at 0 and the overwhelming capped: no bound can rise."""
     usual = np.sort(weights[weights > 0])[-k - 1 :][0]  # the k largest may each pin a centre
     capped = np.minimum(weights, usual * WEIGHT_RANGE)
     matters = weights > usual / WEIGHT_RANGE

@@ -83,7 +83,7 @@ class Node:
         return self.merged(np.arange(len(self.admm.U)), (i, j))
 
     def together(self, i: int, j: int) -> "Node":
-        """The clusterings that join these two points."""
+        """The clusterings that join these two points, i < j."""
         index = np.arange(len(self.admm.U))
         index[j] = i
         return self.merged(index - (index > j))
@@ -95,9 +95,10 @@ class Node:
         shares = problem.u / np.sqrt(masses[groups])
 
         def fold(rows: Floats) -> Floats:
+            """Tᵀ·rows, where T has one unit column for each group. X folds to TᵀXT."""
             return sum_by(groups, n, shares, rows)
 
-        D = fold(fold(problem.D).T)
+        D = fold(fold(problem.D).T)  # its diagonal holds the cost within each group
         if apart:
             D[apart] = D[apart[::-1]] = np.inf
         u = np.sqrt(masses / masses.mean())

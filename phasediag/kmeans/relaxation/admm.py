@@ -124,7 +124,7 @@ class Admm:
             U += np.matmul(F[rows], right, out=S)
             np.subtract(U, np.minimum(U, self.limit[rows], out=S), out=Y)
             sums[rows], slopes[rows] = Y @ u, np.greater(U, S, out=S) @ w
-        y = (u - sums) / (2 * (slopes + w))
+        y = (u - sums) / (2 * (slopes + np.maximum(w, 1)))  # or a light point would overshoot
         left, right = np.array([y, u]).T, np.array([u, y])
         for rows, product, _ in self.strips:
             U = self.U[rows]

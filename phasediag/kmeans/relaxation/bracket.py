@@ -28,7 +28,7 @@ DUAL_SHARE = 0.5  # of the allowed gap, at which the way down ends
 CLIMB_SHARE = 0.85  # with a larger dual share, a climb is unlikely to close the gap
 CLIMB_EVERY = 3  # cycles, whatever the dual share seems to be
 HEADWAY = 0.25  # the least share of the excess gap that a rung, or a cycle, should remove
-NEAR_NOISE = 30
+NEAR_NOISE = 30  # a gap that stalls within this multiple of the noise calls for float64
 
 Rung = tuple[float, int]
 Progress = Callable[[int, float], None]
