@@ -1,5 +1,6 @@
 """Files of format version 1, one a study, each beside a table of what it held when written."""
 
+import shutil
 from io import StringIO
 from pathlib import Path
 
@@ -27,3 +28,14 @@ def test_a_released_result_opens_whole(command, study):
             assert dataset.format_version == 1
             for name in (*result.axes, *result.outputs):
                 np.testing.assert_array_equal(dataset[name], result[name])
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_a_released_result_is_finished_under_its_config_or_refused_as_it_is(command, study):
+    path = Path(shutil.copy(FOLDER / f"{study}.h5", "."))
+    with open_result(path) as result:
+        Path("config.yaml").write_text(result.layout.config_text)
+        failed = bool(result.failures)
+    stderr = command("sweep", "config.yaml", "-o", path, code=2 * failed).stderr
+    assert ("begun by phasediag 0.1.0" if failed else "already finished") in stderr
+    assert path.read_bytes() == (FOLDER / path.name).read_bytes()

@@ -19,14 +19,15 @@ from phasediag.arrays import Floats, Ints
 from phasediag.errors import InputError
 from phasediag.kmeans.clustering import Effort, find_clusters
 from phasediag.kmeans.points import as_points, as_weights, count_distinct, squared_distances
-from phasediag.kmeans.sdp import MAX_ITERATIONS, TOLERANCE
+from phasediag.kmeans.sdp import TOLERANCE
 
 
 class KMeansSDP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """k-means clustering with a proof of how far from optimal it can be.
 
-    Work stops at a relative gap of `tol`. Without `cuts`, only the plain SDP is solved, for at most
-    `max_iter` iterations. Above 2,000 points, `n_jobs` processes bound subsets, unless `whole`.
+    Work stops at a relative gap of `tol`, or after `max_iter` steps of the plain SDP and as many
+    with `cuts`; by default, after an amount of work that depends on the size.
+    Above 2,000 points, `n_jobs` processes bound subsets, unless `whole`.
     Ctrl-C ends `fit` with what it has reached. After it:
 
     - `labels_`, `cluster_centers_` and `inertia_` (the sum of squares), as in scikit-learn;
@@ -41,7 +42,7 @@ class KMeansSDP(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         n_clusters: int = 8,
         *,
         tol: float = TOLERANCE,
-        max_iter: int = MAX_ITERATIONS,
+        max_iter: int | None = None,
         cuts: bool = True,
         whole: bool = False,
         n_jobs: int | None = -1,

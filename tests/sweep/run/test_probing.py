@@ -11,6 +11,7 @@ import pytest
 import xarray
 
 from phasediag import Stopped, run_sweep
+from phasediag.sweep.tracing.lines import junctions
 from tests.sweep.driving import phasediag
 
 AXIS = {"start": -1, "stop": 1, "num": 8}
@@ -78,3 +79,10 @@ def test_merge_traces_and_show_lists_junctions():
     assert line.endswith(": a, b, c")
     place = [float(part.split(" = ")[1]) for part in line.split(":")[0].split(", ")]
     np.testing.assert_allclose(place, [0.3, 0.1], atol=2e-6)
+
+
+def test_the_shipped_magnet_has_its_tricritical_point():
+    config = Path(__file__).parents[3] / "configs" / "magnet.yaml"
+    with run_sweep(config, overrides=["T.num=11", "D.num=11"], workers=1, quiet=True) as result:
+        (junction,) = junctions(result.lines)
+    np.testing.assert_allclose([*junction.at.values()], [1 / 3, np.log(4) / 3], atol=5e-4)

@@ -1,1 +1,0 @@
-from phasediag.sweep.seeds import generator as generator
