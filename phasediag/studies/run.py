@@ -2,6 +2,7 @@
 
 import weakref
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from phasediag.studies import OPTIONS, STUDIES, find_study
@@ -42,21 +43,21 @@ def run_sweep(
     A mapping with no `output` is swept into a temporary file that lasts as long as the result.
     `overrides` are `--set` settings. Failed points raise nothing: see the result's `failures`.
     """
+    from tempfile import TemporaryDirectory
+
     from phasediag.sweep.functions.live_objects import ignoring_own_changes
 
-    scratch = None
-    if output is None and isinstance(config, Mapping):
-        from tempfile import TemporaryDirectory
-
-        scratch = TemporaryDirectory(prefix="phasediag-")
-        output = Path(scratch.name, "sweep.h5")
     progress = Progress(quiet)
-    with ignoring_own_changes(config.get("study") if isinstance(config, Mapping) else None):
-        sweep, store = open_sweep(config, output, overrides)
-        Run(sweep, store, progress, workers, force, dask=dask).execute()
-    result = open_result(store.output)
-    if scratch:
-        weakref.finalize(result, scratch.cleanup)
+    with ExitStack() as scratch:
+        if output is None and isinstance(config, Mapping):
+            output = Path(
+                scratch.enter_context(TemporaryDirectory(prefix="phasediag-")), "sweep.h5"
+            )
+        with ignoring_own_changes(config.get("study") if isinstance(config, Mapping) else None):
+            sweep, store = open_sweep(config, output, overrides)
+            Run(sweep, store, progress, workers, force, dask=dask).execute()
+        result = open_result(store.output)
+        weakref.finalize(result, scratch.pop_all().close)
     for line in describe_failures(sweep.layout, result.failures):
         progress.say(line)
     return result
