@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 import phasediag as pd
 from benchmarks.harness import PHASEDIAG, Row, peak_memory, side_by_side
-from phasediag.simulation.amp import Problem
+from phasediag.simulation.amp_step import Problem
 from phasediag.simulation.estimate import unit
 from phasediag.theory.priors.named import Spherical
 

@@ -1,8 +1,7 @@
-# How the jump of AMP sharpens as the dimension grows. This one is for a cluster:
-#   phasediag submit configs/scaling.yaml --shards 100 -- --time=4:00:00 --mem=8G
+# How the jump of AMP sharpens as the dimension grows.
 study: simulation
-fixed: {rho: 1.2, sigma: 0.5, estimator: amp}
+fixed: {rho: 1.2, sigma: 0.5, estimator: amp, sampling: lazy}
 grid:
-  n: [250, 1000, 4000, 16000]
-  alpha: {start: 1.8, stop: 3.6, step: 0.1}
-trials: 100
+  n: [300, 3000, 30000]
+  alpha: {start: 1.6, stop: 3.6, step: 0.2}
+trials: 6

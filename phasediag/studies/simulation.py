@@ -52,8 +52,9 @@ OUTPUTS = (
     Output("iterations", "iterations", "int32"),
 )
 
-# Each lazy step takes memory. By default a run has the steps that fit in this, but never fewer.
-_LAZY_BYTES, _LAZY_STEPS = 3e9, 75
+# Each lazy step takes memory, and more time than the last. By default a run has the steps that fit
+# in so many bytes, within this range.
+_LAZY_BYTES, _LAZY_STEPS = 2.8e9, (70, 600)
 _LAZY_COST = 100  # of each of N + P, in entries of a dense matrix
 
 
@@ -161,8 +162,8 @@ def _max_iter(block: Block) -> Floats:
     """As given, or else the estimator's own, cut to what lazy patterns have memory for."""
     usual = sum(each.max_iter * (block["estimator"] == name) for name, each in ESTIMATORS.items())
     sides = block["n"] + pattern_count(block["n"], block["alpha"])
-    fit = np.where(block["sampling"] == "lazy", _LAZY_BYTES // (8 * sides), np.inf)
-    default = np.minimum(usual, np.maximum(fit, _LAZY_STEPS))
+    fit = np.clip(_LAZY_BYTES // (8 * sides), *_LAZY_STEPS)
+    default = np.where(block["sampling"] == "lazy", np.minimum(usual, fit), usual)
     return np.where(np.isnan(block["max_iter"]), default, block["max_iter"])
 
 
