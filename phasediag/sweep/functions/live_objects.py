@@ -1,56 +1,73 @@
 """A function that is already in memory, as in a notebook: its identity, and its way to workers."""
 
+import copyreg
 import pickle
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cached_property, lru_cache
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import cached_property, lru_cache, partial
 from hashlib import sha256
+from inspect import getattr_static
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from phasediag.errors import PhasediagError
+from phasediag.sweep.functions.randomness import SHARED, Generator, reseed
 from phasediag.sweep.functions.source_files import is_own
 
 _BOOKKEEPING = {"_abc_impl"}
+_PLAIN = {type(None), bool, int, float, complex, str}
 _SAME_AS: dict[str, str] = {}
 
 
-class _Walk:
+class Walk:
     """Hashes a function's code and every value that it can reach, stopping at libraries."""
 
-    def __init__(self, function: object) -> None:
+    def __init__(self, function: object, reads_arrays: bool = True) -> None:
+        self._reads_arrays = reads_arrays
         self._package = str(getattr(function, "__module__", "")).partition(".")[0]
-        self._hash = sha256()
-        self._inside: set[int] = set()
-        self._code_seen: dict[int, object] = {}
+        self._seen: dict[int, tuple[int, object]] = {}  # held, so that no id is used again
         self.modules: set[str] = set()
         """The user's own, among those that it met."""
-        self._add(function)
-        self.digest = self._hash.hexdigest()[:16]
+        found, waiting = sha256(), [function]
+        while waiting:
+            found.update(self._visit(waiting.pop(), waiting) + b";")
+        self.digest = found.hexdigest()[:16]
 
-    def _add(self, value: Any) -> None:
-        if value is None or isinstance(value, str | bytes | int | float | complex):
-            self._hash.update(value if isinstance(value, bytes) else ascii(value).encode())
-        elif id(value) not in self._inside and id(value) not in self._code_seen:
-            if isinstance(value, FunctionType | ModuleType | type):
-                self._code_seen[id(value)] = value
-            self._inside.add(id(value))
-            for part in self._parts(value):
-                self._add(part)
-            self._inside.remove(id(value))
-        self._hash.update(b";")
+    @property
+    def generators(self) -> list[Generator]:
+        """The random generators that it met, but for the shared ones."""
+        met = (value for _, value in self._seen.values())
+        return [value for value in met if isinstance(value, Generator)]
+
+    def _visit(self, value: Any, waiting: list[Any]) -> bytes:
+        """What stands for the value in the hash. Its parts wait for their turn."""
+        if isinstance(value, bytes):
+            return value
+        if value is None or isinstance(value, str | int | float | complex):
+            return ascii(value).encode()
+        if any(value is shared for shared in SHARED):  # their state is anyone's doing
+            return b"shared"
+        if id(value) in self._seen:
+            return b"@%d" % self._seen[id(value)][0]
+        if type(value) is not tuple:  # whether equal tuples are one object is up to Python
+            self._seen[id(value)] = len(self._seen), value
+        parts = self._parts(value)
+        waiting += parts
+        return f"{type(value).__name__} of {len(parts)}".encode()
 
     def _parts(self, value: Any) -> Any:
         match value:
             case list() | tuple():
-                return value
+                return [ascii([*value])] if {*map(type, value)} <= _PLAIN else value
             case dict():
                 return [*value.items(), getattr(value, "default_factory", None)]
             case set() | frozenset():
-                return sorted(_Walk(item).digest for item in value)
+                return sorted(value, key=ascii)
+            case np.ndarray() if not (self._reads_arrays or value.dtype.hasobject):
+                return []
             case np.ndarray() if type(value) is np.ndarray and not value.dtype.hasobject:
                 return [str(value.dtype), value.shape, value.tobytes()]
             case CodeType():
@@ -70,11 +87,13 @@ class _Walk:
         with suppress(Exception):  # an empty cell, or what cannot be pickled: a lock, a file
             if isinstance(value, CellType):
                 return [value.cell_contents]
-            if hasattr(value, "__wrapped__"):  # a cache's or a compiler's state is not the code
+            # A cache's or a compiler's state is not the code.
+            if getattr_static(value, "__wrapped__", None) is not None:
                 return [value.__wrapped__]
-            reduced = value.__reduce_ex__(4)
+            reduce = copyreg.dispatch_table.get(type(value))  # as for ufuncs and patterns
+            reduced = reduce(value) if reduce else value.__reduce_ex__(4)
             return [list(part) if isinstance(part, Iterator) else part for part in reduced]
-        return [type(value)]
+        return [type(value), getattr(value, "__name__", None)]
 
     def _function_parts(self, function: FunctionType) -> list[Any]:
         if not self._is_own(function.__globals__.get("__name__", "")):
@@ -116,7 +135,7 @@ def _names(code: CodeType) -> Iterator[str]:
 
 def digest(function: object) -> str:
     """Changes when the function, anything of the user's that it calls, or their data changes."""
-    found = _Walk(function).digest
+    found = Walk(function).digest
     return _SAME_AS.get(found, found)
 
 
@@ -127,7 +146,7 @@ def ignoring_own_changes(function: object) -> Iterator[None]:
     try:
         yield
     finally:
-        _SAME_AS.setdefault(_Walk(function).digest, before)
+        _SAME_AS.setdefault(Walk(function).digest, before)
 
 
 class LiveFunction:
@@ -136,17 +155,23 @@ class LiveFunction:
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
 
-    def __call__(self) -> Callable[..., Any]:
-        return self._function
+    def __call__(self) -> AbstractContextManager[Callable[..., Any]]:
+        return nullcontext(self._function)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (self.pickled,)
+        try:
+            return _unpickled, (self.pickled,)
+        except PhasediagError as error:  # a pool would hide it, so the worker is to raise it
+            return partial, (_refuse, error)
 
     @cached_property
     def pickled(self) -> bytes:
         import cloudpickle
 
-        names = _Walk(self._function).modules - cloudpickle.list_registry_pickle_by_value()
+        names = (
+            Walk(self._function, reads_arrays=False).modules
+            - cloudpickle.list_registry_pickle_by_value()
+        )
         modules = [sys.modules[name] for name in names]
         for module in modules:
             cloudpickle.register_pickle_by_value(module)
@@ -164,4 +189,10 @@ class LiveFunction:
 
 @lru_cache(maxsize=1)
 def _unpickled(pickled: bytes) -> LiveFunction:
-    return LiveFunction(pickle.loads(pickled))
+    function = pickle.loads(pickled)
+    reseed(Walk(function, reads_arrays=False).generators)
+    return LiveFunction(function)
+
+
+def _refuse(error: PhasediagError) -> None:
+    raise error

@@ -1,8 +1,9 @@
 """`study: model.py:function`, or a function itself: a study made from its signature."""
 
 import inspect
-from collections.abc import Callable, Collection
-from contextlib import suppress
+import sys
+from collections.abc import Collection
+from contextlib import nullcontext, suppress
 from importlib import import_module
 from math import isfinite, nan
 from pathlib import Path
@@ -10,16 +11,10 @@ from typing import Any
 
 from phasediag.errors import InputError, unknown
 from phasediag.sweep.config.names import respelled
-from phasediag.sweep.functions.calling import FunctionSolver, explain
+from phasediag.sweep.functions.calling import FunctionSolver, Load
 from phasediag.sweep.functions.live_objects import LiveFunction, digest
-from phasediag.sweep.functions.source_files import (
-    FileFunction,
-    Snapshot,
-    is_own,
-    locate,
-    own_root,
-    take_snapshot,
-)
+from phasediag.sweep.functions.snapshot import FileFunction, Snapshot, take_snapshot
+from phasediag.sweep.functions.source_files import explain, locate
 from phasediag.sweep.layout import PAGE_POINTS
 from phasediag.sweep.study import Free, Study
 
@@ -35,23 +30,24 @@ def function_study(
     `code` is the digest that the config insists on, if any, and `mentioned` are its parameters.
     """
     files = {}
-    load: Callable[[], Any]
+    load: FileFunction | LiveFunction
     if callable(given):
         name, load = f"{getattr(given, '__module__', '')}:{_name_of(given)}", LiveFunction(given)
     else:
         name = given.strip()
         load = _find(name, folder / f"{code}.code" if code else None, folder)
+    with load() as function:
+        parameters, solver = _from_signature(function, load, name, mentioned)
     if isinstance(load, FileFunction):
         found = load.snapshot.digest
         files[f"{found}.code"] = load.snapshot.to_bytes()
     else:
-        found = digest(load())
+        found = digest(function)
     if code and code != found:
         raise InputError(
             f"the code of {name} has changed since this config was stored. "
             "Restore it, or delete the key `code`."
         )
-    parameters, solver = _from_signature(load, mentioned)
     return name, Study(
         parameters,
         (),
@@ -64,7 +60,7 @@ def function_study(
     )
 
 
-def _find(name: str, saved: Path | None, folder: Path) -> Callable[[], Any]:
+def _find(name: str, saved: Path | None, folder: Path) -> FileFunction | LiveFunction:
     place, colon, function = (part.strip() for part in name.rpartition(":"))
     if not (colon and place and function):
         raise InputError(f"'{name}' names no function. Write it as in model.py:magnet.")
@@ -73,9 +69,10 @@ def _find(name: str, saved: Path | None, folder: Path) -> Callable[[], Any]:
             snapshot: Snapshot | None = Snapshot.from_bytes(saved.read_bytes())
         else:
             snapshot = _snapshot(place, folder.absolute())
-        module = snapshot.load() if snapshot else import_module(place)
+        with snapshot.loaded() if snapshot else nullcontext(import_module(place)) as module:
+            pass
     except (Exception, SystemExit) as error:
-        if isinstance(error, _NoFile):
+        if isinstance(error, InputError):
             raise
         raise InputError(f"cannot load {place}. {explain(error, place)}. Mend that.") from None
     if not callable(getattr(module, function, None)):
@@ -84,21 +81,20 @@ def _find(name: str, saved: Path | None, folder: Path) -> Callable[[], Any]:
     return FileFunction(snapshot, function) if snapshot else LiveFunction(getattr(module, function))
 
 
-class _NoFile(InputError):
-    pass
-
-
 def _snapshot(place: str, folder: Path) -> Snapshot | None:
     """The user's own sources, or None for a module of an installed library."""
     if place.endswith(".py") or "/" in place:
         file = (folder / Path(place).expanduser()).resolve()
         if not file.is_file():
-            raise _NoFile(f"there is no file {file}. Give its path from the config's folder.")
-        return take_snapshot(file.parent, file.stem.replace(".", "_"), file)
-    for root in (folder, own_root(place)):
-        if root and (source := locate(place, root)) and is_own(str(source)):
-            return take_snapshot(root, place, source)
-    return None
+            raise InputError(f"there is no file {file}. Give its path from the config's folder.")
+        names, root = [file.stem.replace(".", "_")], file.parent
+        while (root / "__init__.py").is_file() and root.name.isidentifier():
+            names, root = [root.name, *names], root.parent
+        if names[0] in sys.stdlib_module_names or names[0] in ("__main__", "phasediag"):
+            names[0] += "_"  # a study in signal.py must not displace Python's own
+        return take_snapshot(".".join(names), file, [file.parent, root, folder])
+    source = locate(place, [folder])
+    return take_snapshot(place, source, [folder]) if source else None
 
 
 def _is_defined_in(value: object, module: str) -> bool:
@@ -111,9 +107,8 @@ def _name_of(function: Any) -> str:
 
 
 def _from_signature(
-    load: Callable[[], Any], mentioned: Collection[str]
+    function: Any, load: Load, study: str, mentioned: Collection[str]
 ) -> tuple[tuple[Free, ...], FunctionSolver]:
-    function = load()
     try:
         declared = inspect.signature(function).parameters
     except (ValueError, TypeError):
@@ -129,7 +124,7 @@ def _from_signature(
     arguments += [p.name for p in parameters if p.name not in named]
     solver = FunctionSolver(
         load,
-        _name_of(function),
+        study.rpartition(":")[2].strip(),
         _origin(function),
         tuple(arguments),
         _by_place(function, arguments),
