@@ -74,7 +74,7 @@ def test_names_that_differ_only_in_case_are_kept_apart():
 def test_an_edit_of_the_code_is_a_changed_config(name, old, new, code):
     phasediag("sweep project/c.yaml")
     edit(name, old, new)
-    assert ("code: " if code else "finished") in phasediag("sweep project/c.yaml", code).stderr
+    assert ("has changed" if code else "finished") in phasediag("sweep project/c.yaml", code).stderr
     phasediag("sweep project/c.yaml --force")
     with open_result("c.h5") as result:
         assert np.allclose(result["m"], M) == (code == 0)
