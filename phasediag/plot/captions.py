@@ -10,6 +10,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from phasediag.errors import InputError
@@ -17,7 +18,7 @@ from phasediag.plot.axis import part_ticks, settle_ticks
 from phasediag.plot.labels import typeset
 from phasediag.plot.style import Sheet
 
-_SPACING = {"handlelength": 1.8, "handletextpad": 0.5, "columnspacing": 1.1, "labelspacing": 0.3}
+_SPACING = {"handletextpad": 0.5, "columnspacing": 1.1, "labelspacing": 0.3}
 _MARGIN = 0.15  # inches of a figure's width that no text may take
 _EVEN = 0.8  # of the room: lines this short leave no word alone on the last
 _LEAST_AXES = 0.5  # inches along each side
@@ -59,10 +60,10 @@ def _legend(figure: Sheet, handles: list[Artist], labels: list[str]) -> Artist:
     """A legend of as few rows as the figure's width allows."""
     texts = [Text(text=typeset(x), size=mpl.rcParams["legend.fontsize"]) for x in labels]
     em = texts[0].get_fontproperties().get_size_in_points() * figure.dpi / 72
-    key, gap = (
-        (_SPACING["handlelength"] + _SPACING["handletextpad"]) * em,
-        _SPACING["columnspacing"],
-    )
+    # A marker would hide the only gap in a short stretch of dashes.
+    marked = [x for x in handles if isinstance(x, Line2D) and x.get_marker() not in ("", "None")]
+    length = 2.4 if any(line.is_dashed() for line in marked) else 1.8
+    key, gap = (length + _SPACING["handletextpad"]) * em, _SPACING["columnspacing"] * em
     room = (figure.get_figwidth() - _MARGIN) * figure.dpi
     for text in texts:
         text.set_figure(figure)
@@ -72,10 +73,15 @@ def _legend(figure: Sheet, handles: list[Artist], labels: list[str]) -> Artist:
     def width(columns: int) -> float:
         rows, longer = divmod(len(widths), columns)  # the first columns take the odd entries
         starts = [column * rows + min(column, longer) for column in range(columns + 1)]
-        return sum(max(widths[a:b]) for a, b in pairwise(starts)) + (columns - 1) * gap * em
+        return sum(max(widths[a:b]) for a, b in pairwise(starts)) + (columns - 1) * gap
 
     choices = (ceil(len(widths) / rows) for rows in range(1, len(widths) + 1))
-    options: dict[str, Any] = {"borderpad": 0, "borderaxespad": 0.3, **_SPACING}
+    options: dict[str, Any] = {
+        "borderpad": 0,
+        "borderaxespad": 0.3,
+        "handlelength": length,
+        **_SPACING,
+    }
     return figure.legend(
         handles,
         [text.get_text() for text in texts],
