@@ -16,7 +16,7 @@ from phasediag.theory.laws.law import Law
 from phasediag.theory.model import Model, model_of
 from phasediag.theory.priors.prior import Prior
 
-_LEAST_BLOCK = 1024
+_LEAST_BLOCK = 2048
 
 
 @dataclass(frozen=True)

@@ -118,13 +118,18 @@ def newton_step(branch: Branches, snr: Floats, state: State, target: Floats) -> 
     return branch.snr_low + run * np.exp(exponent * np.log((target - branch.alpha_low) / rise))
 
 
-def invert(model: Model, branch: Branches, alpha: Floats) -> Floats:
-    """r at which one branch of each model reaches α; its nearer end if it does not; NaN if lost."""
+def invert(model: Model, branch: Branches, alpha: Floats, near: Floats | None = None) -> Floats:
+    """r at which one branch of each model reaches α; its nearer end if it does not; NaN if lost.
+
+    `near` are values of r to start from, where they lie within the branch.
+    """
     snr = np.where(alpha <= branch.alpha_low, branch.snr_low, branch.snr_high)
     left = np.flatnonzero((alpha > branch.alpha_low) & (alpha < branch.alpha_high))
     model, branch, alpha = model.take(left), branch.pick(left), alpha[left]
     low, high = branch.snr_low, np.minimum(branch.snr_high, model.max_snr)
     r = first_guess(model, branch, alpha)
+    if near is not None:
+        r = np.where((near[left] > low) & (near[left] < high), near[left], r)
     for count in range(_STEPS):
         if not left.size:
             return snr

@@ -158,11 +158,14 @@ def _bracketed(model: Model, lower: Branches, upper: Branches) -> Crossing:
     """The sure way: bracket α, and solve both branches at each trial."""
 
     both = Branches(*np.stack([lower, upper], axis=1))
+    latest = np.full((2, model.size), np.nan)
 
     def both_ends(row: Ints, alpha: Floats) -> Floats:
         """r on all the lower branches, and then on all the upper."""
         side, twice = np.repeat([0, 1], row.size), np.tile(row, 2)
-        return invert(model.take(twice), both.pick(side, twice), np.tile(alpha, 2))
+        on, near = both.pick(side, twice), latest[side, twice]
+        latest[side, twice] = invert(model.take(twice), on, np.tile(alpha, 2), near)
+        return latest[side, twice]
 
     def lead(row: Ints, alpha: Floats) -> Floats:
         """Φ of the upper branch less that of the lower, in units of α."""
@@ -181,8 +184,11 @@ def _bracketed(model: Model, lower: Branches, upper: Branches) -> Crossing:
     # With exact labels the last branch ends upright, where Φ grows without bound.
     upright = np.isinf(upper.snr_high[row]) & (high == upper.alpha_high[row]) & (f_high <= 0)
     alpha[row] = np.where(upright, high, np.where(np.isnan(f_low + f_high), np.nan, np.inf))
-    brackets = Brackets.between(row, low, f_low, high, f_high).take((f_low < 0) & (f_high > 0))
-    alpha[brackets.row] = solve(lead, brackets, tolerance=1e-9)
+    # The unknown is α − α_1, so that the tolerance shrinks with the depth of the loop.
+    brackets = Brackets.between(row, 0 * low, f_low, high - low, f_high)
+    brackets, base = brackets.take((f_low < 0) & (f_high > 0)), upper.alpha_low
+    rise = solve(lambda row, rise: lead(row, base[row] + rise), brackets, tolerance=1e-8)
+    alpha[brackets.row] = base[brackets.row] + rise
     ends = np.full((2, model.size), np.inf)
     crossed = np.flatnonzero(np.isfinite(alpha))
     ends[:, crossed] = both_ends(crossed, alpha[crossed]).reshape(2, -1)

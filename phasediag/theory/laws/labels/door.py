@@ -79,20 +79,19 @@ class Door(TwoLabels, LabelledLaw):
         half, centre = self._edge / deviation, omega / deviation
         near, far = gap / deviation, half + centre
         density = normal_density(near)
-        less = np.expm1(-2 * half * centre)  # φ(far)/φ(near) − 1
-        ratio = 1 + less
-        beyond_near, beyond_far = (
-            density * mills_ratio(np.abs(near)),
-            density * ratio * mills_ratio(far),
-        )
+        less = np.expm1(-2 * half * centre)
+        ratio = 1 + less  # φ(far)/φ(near)
+        beyond_near = density * mills_ratio(np.abs(near))
+        beyond_far = density * ratio * mills_ratio(far) if ratio.any() else 0
         within, rest = near > 0, 1 - beyond_near
         inside = np.where(within, rest, beyond_near) - beyond_far
         outside = np.where(within, beyond_near, rest) + beyond_far
-        if (half < _SLIT).any():  # the difference cancels: integrate the series instead
+        bend = near + far * ratio
+        if (slit := half < _SLIT).any():  # the two edges' terms cancel
             square, x2 = np.minimum(half, _SLIT) ** 2, np.minimum(centre, 40) ** 2
             series = 1 + square * ((x2 - 1) / 6 + square * (x2 * (x2 - 6) + 3) / 120)
-            inside = np.where(half < _SLIT, 2 * half * normal_density(centre) * series, inside)
-        bend = np.where(less < -0.5, near + far * ratio, 2 * half + far * less)  # the same sum
+            inside = np.where(slit, 2 * half * normal_density(centre) * series, inside)
+            bend = np.where(slit, 2 * half + far * less, bend)
         return Sides(inside, outside, density * less, -density * bend)
 
     @np.errstate(divide="ignore", invalid="ignore")  # the width may be 0
