@@ -23,7 +23,7 @@ from phasediag.theory.scan import scan_nodes
 ALMOST_ZERO = 1e-60  # r at which the limit r → 0 is taken
 _ALMOST_ONE = np.nextafter(1, 0)
 _WORTH_A_TABLE = 1000  # points that share a prior
-_SCAN_ROWS = 512  # models scanned at a time, to stay in the cache
+_SCAN_ROWS = 1024  # models scanned at a time, to stay in the cache
 
 
 class State(NamedTuple):
@@ -143,17 +143,21 @@ class Model:
 
     def scan(self) -> tuple[Floats, Floats]:
         """Positions close enough to show every loop, and `slope` there, as (models, nodes)."""
-        nodes, index = scan_nodes(self.law, self.prior, self._table)
-        values = np.empty(index.shape)
+        nodes, (tail, first, count) = scan_nodes(self.law, self.prior, self._table)
+        positions, values = np.empty((2, self.size, tail.shape[1] + count.max()))
         for start in range(0, self.size, _SCAN_ROWS):
             rows = slice(start, start + _SCAN_ROWS)
-            new = np.diff(index[rows], prepend=-1) != 0  # short rows repeat their last node
-            at, models = index[rows][new], self.take(start + np.nonzero(new)[0])
-            known = Channel(nodes.odds[at], nodes.growth[at], np.empty(0))
-            values[rows] = models._slope(nodes.snr[at], known)[np.cumsum(new) - 1].reshape(
-                new.shape
-            )
-        return nodes.snr[index], values
+            steps = np.minimum(np.arange(count.max()), count[rows, None] - 1)
+            index = np.hstack([tail[rows], first[rows, None] + steps])
+            # A short row repeats its last node, which is computed only once.
+            lengths = tail.shape[1] + count[rows]
+            new = np.arange(index.shape[1]) < lengths[:, None]
+            at, models = index[new], self.take((start + np.arange(lengths.size)).repeat(lengths))
+            known = Channel(nodes.odds.take(at), nodes.growth.take(at), np.empty(0))
+            found = models._slope(nodes.snr.take(at), known)
+            values[rows] = found[lengths.cumsum() - 1, None]
+            values[rows][new], positions[rows] = found, nodes.snr.take(index)
+        return positions, values
 
 
 class SphericalModel(Model):

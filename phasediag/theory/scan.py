@@ -28,11 +28,19 @@ class Nodes(NamedTuple):
     growth: Floats
 
 
+class Plan(NamedTuple):
+    """Indices of the nodes that each model is scanned at: a few of its tail, then a range."""
+
+    tail: Ints
+    first: Ints
+    count: Ints
+
+
 Evaluate = Callable[[Ints, Floats], Nodes]
 
 
-def scan_nodes(law: Law, prior: Prior, table: Table | None) -> tuple[Nodes, Ints]:
-    """The nodes, and the indices of each model's, as (models, nodes). A short row repeats its last."""
+def scan_nodes(law: Law, prior: Prior, table: Table | None) -> tuple[Nodes, Plan]:
+    """The nodes of a flat batch of models."""
     priors, which = _distinct(prior, law.size)
 
     def evaluate(owner: Ints, snr: Floats) -> Nodes:
@@ -58,8 +66,6 @@ def scan_nodes(law: Law, prior: Prior, table: Table | None) -> tuple[Nodes, Ints
     last = by_odds.searchsorted(offset[which] + law_stop)
     last = np.maximum(last, by_snr.searchsorted(offset + prior_stop)[which])
     last = np.minimum(last, by_odds.searchsorted(offset + np.log(law.max_odds))[which] - 1)
-    last = np.maximum(last, first)
-    body = np.minimum(first[:, None] + np.arange((last - first).max() + 1), last[:, None])
 
     # A small mean moves the first maximum of α(r) down to about its size.
     steps = start[:, None] + _TAIL
@@ -69,7 +75,7 @@ def scan_nodes(law: Law, prior: Prior, table: Table | None) -> tuple[Nodes, Ints
     steps[at, 0] = np.minimum(steps[at, 0], peak)
     tail, index = _shared(which, steps, evaluate)
     both = Nodes._make(map(np.append, tail, ladder))
-    return both, np.hstack([index, body + tail.snr.size])
+    return both, Plan(index, first + tail.snr.size, np.maximum(last - first, 0) + 1)
 
 
 def _law_range(law: Law, prior_start: Floats, discrete: bool) -> tuple[Floats, Floats]:
