@@ -67,9 +67,8 @@ def cluster(data: Path, k: range, output: Path | None, plot: Path | None, **opti
       phasediag cluster points.csv -k 3 --labels species -o labels.csv --plot denoised.png
     """
     from phasediag.cli import cluster_report as report
-    from phasediag.tables.labels import write_labels
     from phasediag.tables.points import Choices, read_table
-    from phasediag.tables.scales import scale_notes, standardized
+    from phasediag.tables.sheet import write_labels
 
     _check_destinations(data, output, plot)
     if options["with_rows"] and not output:
@@ -77,8 +76,8 @@ def cluster(data: Path, k: range, output: Path | None, plot: Path | None, **opti
     if options["start"] and len(k) > 1:
         raise InputError("a start has one number of clusters. Give that as -k, not a range.")
     table = read_table(data, Choices(**{name: options[name] for name in Choices.__annotations__}))
-    points = standardized(table.points) if options["standardize"] else table.points
-    for note in table.notes + scale_notes(points, table.columns):
+    points = table.standardized() if options["standardize"] else table.points
+    for note in table.sheet.notes:
         click.echo(note, err=True)
 
     found = _solve(points, table, k, options)
@@ -90,7 +89,7 @@ def cluster(data: Path, k: range, output: Path | None, plot: Path | None, **opti
     if output:
         names = [f"label_{count}" for count in k] if len(k) > 1 else ["label"]
         labels = {name: each.labels for name, each in zip(names, found, strict=False)}
-        write_labels(output, table, labels, options["with_rows"])
+        write_labels(output, table.sheet, table.rows, labels, options["with_rows"])
     if plot:
         unit = " (standardised)" if options["standardize"] else ""
         _draw(plot, points, [name + unit for name in table.columns], found)

@@ -1,113 +1,88 @@
-"""A text file as a grid of cells."""
+"""What a cell holds, however its number is spelled."""
 
-import csv
 import re
-import zlib
-from collections import defaultdict
-from dataclasses import dataclass
-from fileinput import hook_compressed
-from io import StringIO
-from pathlib import Path
+from contextlib import suppress
+from enum import IntEnum
 
 import numpy as np
 import pandas as pd
 
-from phasediag.arrays import Array, Ints
-from phasediag.errors import InputError
-from phasediag.tables.numbers import Kind, kind
+from phasediag.arrays import Array, Floats
 
-MAX_ROWS = 5_000_000
-MAX_CHARACTERS = 1_000_000_000
-SEPARATORS = "\t;,| "  # a comma may be a decimal mark, so those that outrank it come first
-KEEP_BYTES = "surrogateescape"  # names in another encoding pass through unharmed
-_SAMPLE = 100_000  # characters that show the separator
-_UNCUT, _MISCUT = 0.75, 0.5  # the worth of a line of one number, and of one with another separator
-_UNSPLIT = re.compile(r"\d[,;|\t]|[,;|\t][-.]?\d|^[-+.\d]+( +[-+.\d]+)+$")
+SAMPLE = 200  # cells of a column that show what it holds
+_SPACERS = " '’\u00a0\u202f"  # between thousands
+_SYMBOLS = "%$€£¥"
 
 
-@dataclass(frozen=True)
-class Cells:
-    """Stripped strings, padded with empty ones. Row i starts on line `lines[i]` of `texts`."""
-
-    grid: Array
-    lines: Ints
-    texts: list[str]
-    separator: str
-
-    def text(self, row: int) -> str:
-        return self.texts[self.lines[row] - 1].strip(" ")
+def _spelling(decimal: str, thousands: str) -> str:
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands}{_SPACERS}]\d{{3}})+)"
+    exponent = r"([eE][-+−]?\d+|[dD][-+]\d+)"  # Fortran writes D
+    return rf"[-+−–]?({whole}([{decimal}]\d*)?|[{decimal}]\d+){exponent}?"
 
 
-def read_cells(path: Path) -> Cells:
-    """Every row of the file, blank ones too."""
-    try:
-        with hook_compressed(path, "r", encoding="utf-8-sig", errors=KEEP_BYTES) as file:
-            text = file.read(MAX_CHARACTERS + 1).rstrip("\x1a")
-    except (EOFError, zlib.error):
-        raise InputError("it is cut short or damaged. Compress it again.") from None
-    if "\0" in text:
-        raise InputError("it is a workbook, UTF-16 or not text. Save it as 'CSV UTF-8'.")
-    if len(text) > MAX_CHARACTERS:
-        raise InputError("it has more than 1 GB of text, the limit. Save it as .npy.")
-    check_rows(text.count("\n") - 1)
-    if not text.strip():
-        raise InputError("it is empty. Give a table with one row for each point.")
-    texts = text.split("\n")
-    sample = texts[: max(50, text.count("\n", 0, _SAMPLE) + 1)]
-    try:
-        separator = _separator(sample)
-        # One column more than the table has shows the rows that overflow.
-        places = range(max(map(len, _split(sample, separator))) + 1)
-        frame = pd.read_csv(
-            StringIO(f"{separator.join(map(str, places))}\n{text}"),
-            sep=r"\s+" if separator == " " else separator,
-            usecols=places,
-            index_col=False,
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            encoding_errors=KEEP_BYTES,
-        )
-    except (csv.Error, pd.errors.ParserError) as error:
-        raise InputError(f"it is not a table ({error}). Look for an unclosed quote.") from None
-    grid = frame.to_numpy()
-    heights = np.ones(len(grid), dtype=np.intp)
-    if '"' in text:
-        heights += ["".join(row).count("\n") for row in grid]
-    return Cells(
-        np.frompyfunc(str.strip, 1, 1)(grid), heights.cumsum() - heights + 1, texts, separator
-    )
+_WITH = {".": re.compile(_spelling(".", ",")), ",": re.compile(_spelling(",", "."))}
+_EITHER = f"({_WITH['.'].pattern}|{_WITH[','].pattern})"
+_NUMBER = re.compile(rf"(-?[{_SYMBOLS}]\s?)?{_EITHER}(\s?[{_SYMBOLS}])?|[-+]?(?i:inf(inity)?)")
+_MEASURE = re.compile(rf"[^\w#]*{_EITHER}\s?([^\d\s-]{{0,5}}|-)")  # 5 kg, <0.1, (2.0), 2.0-
+_MISSING = re.compile(r"(?i)|-?nan?|#?n[/.]a\.?|<na>|\\n|null|none|missing|[-–—?.]+|#[a-z/0]+[!?]")
+TWO_WAYS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234
 
 
-def check_rows(count: int) -> None:
-    if count > MAX_ROWS:
-        raise InputError(f"it has more than {MAX_ROWS:,} rows, the limit. Cluster a sample.")
+class Kind(IntEnum):
+    MISSING = 0  # empty, NA, or a spreadsheet's error
+    NUMBER = 1
+    WORD = 2
 
 
-def _split(texts: list[str], separator: str) -> list[list[str]]:
-    if separator == " ":
-        texts = [text.expandtabs().strip() for text in texts]
-    return list(csv.reader(texts, delimiter=separator, skipinitialspace=True))
+def kind(cell: str) -> Kind:
+    if _NUMBER.fullmatch(cell):
+        return Kind.NUMBER
+    return Kind.MISSING if _MISSING.fullmatch(cell) else Kind.WORD
 
 
-def _separator(texts: list[str]) -> str:
-    def mask(quoted: re.Match[str]) -> str:
-        return quoted[0] if kind(quoted[1].strip()) == Kind.NUMBER else "text"
-
-    masked = re.sub(r'"([^"]{0,1000})"', mask, "\n".join(texts)).split("\n")
-    return max(SEPARATORS, key=lambda separator: _fit(masked, separator))
+kinds = np.vectorize(kind, otypes=[np.int8])
 
 
-def _fit(texts: list[str], separator: str) -> float:
-    """How many lines the separator cuts into rows of one length, with numbers in them.
+def spread(rows: Array, count: int = SAMPLE) -> Array:
+    """All of a few rows, or an even sample of many."""
+    return rows[:: max(1, len(rows) // count)]
 
-    Later lines count for more, as titles come first.
-    """
-    votes: dict[int, float] = defaultdict(float)
-    for place, row in enumerate(_split(texts, separator), 1):
-        cells = [cell.strip() for cell in row]
-        if any(kind(cell) == Kind.NUMBER for cell in cells):
-            is_clean = all(kind(cell) == Kind.NUMBER or not _UNSPLIT.search(cell) for cell in cells)
-            votes[len(row)] += place * (_UNCUT if len(row) == 1 else 1 if is_clean else _MISCUT)
-    return max(votes.values(), default=0)
+
+def holds_numbers(column: Array) -> bool:
+    """Whether at least half of a column's distinct values are numbers, with a unit or without."""
+    values = [cell for cell in pd.unique(spread(column[column.astype(bool)])) if kind(cell)]
+    numbers = sum(bool(_NUMBER.fullmatch(cell) or _MEASURE.fullmatch(cell)) for cell in values)
+    return 2 * numbers >= len(values) > 0
+
+
+def decimal_mark(cells: Array) -> str | None:
+    """The mark that reads more of these cells than the other does, if either."""
+    for sample in (spread(cells, 20), cells):  # a few rows nearly always tell
+        marked = {cell.strip(_SYMBOLS + " ") for cell in sample.flat if "." in cell or "," in cell}
+        points, commas = (sum(map(bool, map(_WITH[mark].fullmatch, marked))) for mark in ".,")
+        if points != commas:
+            return "." if points > commas else ","
+    return None
+
+
+def parse(column: Array, mark: str, is_sure: bool = False) -> Floats:
+    """The numbers of a column, with NaN for every cell that is not surely one."""
+    thousands, text = "," if mark == "." else ".", "".join(column)
+    if thousands not in text and "_" not in text:
+        with suppress(ValueError):
+            dotted = column if mark == "." else [cell.replace(",", ".") for cell in column]
+            return np.array(dotted, dtype=float)
+    # A symbol means nothing if all numbers have it, but 5% among 0.1 and 0.2 is not 5.
+    numbers = [cell for cell in pd.unique(column) if _NUMBER.fullmatch(cell)]
+    shared = {ord(symbol): None for symbol in _SYMBOLS if all(symbol in cell for cell in numbers)}
+    bare = {cell: cell.translate(shared).strip() for cell in numbers}
+    # A lone 1,234 among 1.5 and 2.25 is as likely a slip as a thousand.
+    is_grouped = any(thousands in cell and not TWO_WAYS.fullmatch(cell) for cell in bare.values())
+    may_group = is_sure or is_grouped or mark not in text
+    plain = str.maketrans(f"{mark}−–dD", ".--ee", thousands + _SPACERS)
+    values = {
+        cell: float(number.translate(plain))
+        for cell, number in bare.items()
+        if _WITH[mark].fullmatch(number) and (may_group or thousands not in number)
+    }
+    return np.array([values.get(cell, np.nan) for cell in column])

@@ -1,19 +1,19 @@
 """Points from a text or .npy file: which columns count, and the numbers in them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from phasediag.arrays import Array, Floats, Ints
+from phasediag.arrays import Array, Bools, Floats, Ints
 from phasediag.errors import InputError, unknown
-from phasediag.tables.cells import check_rows, read_cells
-from phasediag.tables.header import find_table, listed
-from phasediag.tables.identifiers import check_features, is_index
-from phasediag.tables.numbers import Kind, holds_numbers
-from phasediag.tables.sheet import Sheet, classes_in, gaps_in, numbers_in
-from phasediag.tables.totals import summary_rows
+from phasediag.kmeans.points import MAX_MAGNITUDE
+from phasediag.tables import suspects
+from phasediag.tables.cells import TWO_WAYS, Kind, decimal_mark, holds_numbers, kinds, parse
+from phasediag.tables.layout import find_table
+from phasediag.tables.sheet import Sheet, read_array, read_text
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Choices:
 
 @dataclass(frozen=True)
 class Table:
-    """The points, which are these `rows` of the sheet, and what the reader should be told."""
+    """The points, which are these `rows` of the sheet."""
 
     points: Floats
     columns: list[str]
@@ -40,96 +40,50 @@ class Table:
     start: Array | None
     sheet: Sheet
     rows: Ints
-    notes: list[str]
+
+    def standardized(self) -> Floats:
+        """Every column with mean 0 and variance 1, but a constant one, which becomes 0."""
+        offsets = self.points - self.points[0]  # exactly 0 in a constant column
+        offsets -= offsets.mean(axis=0)
+        spreads = offsets.std(axis=0)
+        return offsets / np.where(spreads > 0, spreads, 1)
 
 
 def read_table(path: str | Path, choices: Choices | None = None) -> Table:
     """Read one point a row. The features are `columns`, or else all numbers but an index."""
-    path, choices = Path(path), choices or Choices()
     try:
-        found = _array(path) if path.suffix.lower() == ".npy" else _text(path, choices)
         with np.errstate(invalid="ignore", over="ignore"):  # from values that are then refused
-            return _table(*found, choices)
+            return _table(Path(path), choices or Choices())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}. Check the path.") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _array(path: Path) -> tuple[Sheet, Ints, list[str]]:
-    try:
-        array = np.lib.format.open_memmap(path, mode="r")
-        if array.dtype.kind not in "biuf" or array.ndim not in (1, 2) or not array.size:
-            raise ValueError
-    except ValueError:
-        raise InputError(
-            "it is not an array of numbers, one row a point. Write it with numpy.save."
-        ) from None
-    check_rows(len(array))
-    rows = np.arange(len(array))
-    values = np.asarray(array, dtype=np.float64).reshape(len(array), -1)
-    return Sheet(values, None, rows + 1, np.zeros(len(rows), dtype=bool)), rows, []
-
-
-def _text(path: Path, choices: Choices) -> tuple[Sheet, Ints, list[str]]:
-    cells = read_cells(path)
-    named = filter(None, (choices.labels, choices.start, *choices.columns, *choices.exclude))
-    extent = find_table(cells, choices.header, list(named))
-    span = slice(extent.top, extent.rows[-1] + 1)
-    is_blank = np.array([not cells.texts[line - 1].strip(" ") for line in cells.lines[span]])
-    grid = cells.grid[span, : extent.width]
-    sheet = Sheet(grid, extent.names, cells.lines[span], is_blank, cells.separator)
-    empty = sheet.lines[(grid == "").all(axis=1) & ~is_blank]
-    notes = [f"No point on {listed('row', empty)}: all cells are empty."] if len(empty) else []
-    return sheet, extent.rows - extent.top, extent.notes + notes
-
-
-def _table(sheet: Sheet, rows: Ints, notes: list[str], choices: Choices) -> Table:
-    names = sheet.names
-    truth, start = (_find(names, c) if c else None for c in (choices.labels, choices.start))
-    aside = {truth, start, *(_find(names, name) for name in choices.exclude)}
-    wanted = dict.fromkeys(_find(names, name) for name in choices.columns) or range(len(names))
-    used, values = _features(sheet, rows, [j for j in wanted if j not in aside], choices, notes)
-    rows, points = _points(sheet, rows, used, values, choices, notes)
-    columns = [names[j] for j in used]
+def _table(path: Path, choices: Choices) -> Table:
+    if path.suffix.lower() == ".npy":
+        sheet = read_array(path)
+        rows, used = sheet.lines - 1, _chosen(sheet, choices)
+        values = sheet.cells[:, used]
+    else:
+        sheet = read_text(path, choices.decimal)
+        named = filter(None, (choices.labels, choices.start, *choices.columns, *choices.exclude))
+        rows = find_table(sheet, choices.header, {name.casefold() for name in named})
+        used, values = _features(sheet, rows, choices)
+        is_summary = suspects.summaries(sheet, rows, values, _captions(sheet, rows, used, values))
+        sheet.note(rows[is_summary], "a summary of others")
+        rows, values = rows[~is_summary], values[~is_summary]
+    has_gap = _gaps(sheet, rows, used, values, choices.drop_missing)
+    sheet.note(rows[has_gap], "missing values")
+    rows, points = rows[~has_gap], values[~has_gap]
     if not choices.columns:
-        is_bare = sheet.is_text and not sheet.header and used[0] == 0
-        notes += check_features(points, columns, is_bare, choices.standardize)
-    true = None if truth is None else classes_in(sheet, rows, truth, Kind.EMPTY, notes)
-    given = None if start is None else classes_in(sheet, rows, start, Kind.MISSING, notes)
-    return Table(points, columns, true, given, sheet, rows, notes)
-
-
-def _features(
-    sheet: Sheet, rows: Ints, used: list[int], choices: Choices, notes: list[str]
-) -> tuple[list[int], Floats]:
-    """The columns that are features, and their numbers. Those that the user named all are."""
-    if sheet.is_text and not choices.columns:
-        is_text = [not holds_numbers(sheet.cells[rows, j]) for j in used]
-        used = _set_aside(sheet, used, is_text, notes, "it holds no numbers")
-    values = numbers_in(sheet, rows, _require(used), choices.decimal)
-    if sheet.header and not choices.columns:
-        flags = [is_index(sheet.header, j, values[:, n]) for n, j in enumerate(used)]
-        used = _set_aside(sheet, used, flags, notes, "it is an index")
-        values = values[:, np.logical_not(flags)]
-    return _require(used), values
-
-
-def _points(
-    sheet: Sheet, rows: Ints, used: list[int], values: Floats, choices: Choices, notes: list[str]
-) -> tuple[Ints, Floats]:
-    """The rows that are points, and their numbers."""
-    if sheet.is_text:
-        beside = [j for j in range(sheet.cells.shape[1]) if j == 0 or j not in used]
-        captions = [" ".join(row) for row in sheet.cells[:, beside][rows]]
-        sums = summary_rows(values, captions, sheet.lines[rows], notes)
-        if sums.any():
-            notes.append(f"No point on {listed('row', sheet.lines[rows[sums]])}: a summary.")
-        rows, values = rows[~sums], values[~sums]
-    gaps = gaps_in(sheet, rows, used, values, choices.drop_missing)
-    if gaps.any():
-        notes.append(f"Dropped {listed('row', sheet.lines[rows[gaps]])}, for missing values.")
-    return rows[~gaps], values[~gaps]
+        suspects.check_columns(sheet, used, points, choices.standardize)
+    if not choices.standardize:
+        suspects.note_scales(sheet, used, points)
+    truth = _classes(sheet, rows, choices.labels, may_be_na=True) if choices.labels else None
+    start = _classes(sheet, rows, choices.start, may_be_na=False) if choices.start else None
+    names = sheet.names
+    return Table(points, [names[j] for j in used], truth, start, sheet, rows)
 
 
 def _find(names: list[str], column: str) -> int:
@@ -144,16 +98,93 @@ def _find(names: list[str], column: str) -> int:
     raise unknown("column", column, names if len(names) <= 30 else [*names[:20], *names[-10:]])
 
 
-def _set_aside(
-    sheet: Sheet, used: list[int], flags: list[bool], notes: list[str], reason: str
-) -> list[int]:
+def _chosen(sheet: Sheet, choices: Choices) -> list[int]:
+    """The columns that the options leave."""
     names = sheet.names
-    aside = [j for j, flag in zip(used, flags, strict=True) if flag]
-    notes += [f"Column {names[j]} is set aside: {reason}." for j in aside]
-    return [j for j in used if j not in aside]
+    aside = {
+        _find(names, name) for name in (choices.labels, choices.start, *choices.exclude) if name
+    }
+    wanted = dict.fromkeys(_find(names, name) for name in choices.columns) or range(len(names))
+    return _some([j for j in wanted if j not in aside])
 
 
-def _require(used: list[int]) -> list[int]:
+def _some(used: list[int]) -> list[int]:
     if not used:
         raise InputError("no column is left for the features. Name them with --columns.")
     return used
+
+
+def _features(sheet: Sheet, rows: Ints, choices: Choices) -> tuple[list[int], Floats]:
+    """The columns that are features, and their numbers. Those that the user named all are."""
+    chosen, names = _chosen(sheet, choices), sheet.names
+    numeric = _some([j for j in chosen if choices.columns or holds_numbers(sheet.cells[rows, j])])
+    mark = choices.decimal or _decimal_mark(sheet, rows, numeric)
+    values = {j: parse(sheet.cells[rows, j], mark, bool(choices.decimal)) for j in numeric}
+    for j in chosen:
+        if j not in values:
+            sheet.notes.append(f"Column {names[j]} is set aside: it is not a column of numbers.")
+        elif sheet.header and not choices.columns and suspects.is_index(sheet.header, j, values[j]):
+            sheet.notes.append(f"Column {names[j]} is set aside: it identifies the rows.")
+            del values[j]
+    return _some(list(values)), np.column_stack(list(values.values()))
+
+
+def _decimal_mark(sheet: Sheet, rows: Ints, used: list[int]) -> str:
+    """Where no number shows the mark, it is the separator's usual one. The other is refused."""
+    cells = sheet.cells[np.ix_(rows, used)]
+    if mark := decimal_mark(cells):
+        return mark
+    for j, column in zip(used, cells.T, strict=True):
+        text = " ".join(column)
+        # 1.200 beside 900 is as likely 1200, except in the files of those who write decimal points.
+        beside_whole = sheet.separator != "," and re.search(r"(^|\s)-?\d{2,3}($|\s)", text)
+        if ("." in text and beside_whole) or ("," in text and sheet.separator != ";"):
+            for row, cell in zip(rows, column, strict=True):
+                if TWO_WAYS.search(cell):
+                    fault = f"holds '{cell}', which may have decimals or thousands"
+                    raise sheet.fault(row, j, f"{fault}. Give the decimal mark with --decimal")
+    return "," if sheet.separator == ";" and "," in "".join(cells.flat) else "."
+
+
+def _captions(sheet: Sheet, rows: Ints, used: list[int], values: Floats) -> list[str]:
+    """Each row's text beside its features, or in place of the first."""
+    first = np.where(np.isnan(values[:, 0]), sheet.cells[rows, used[0]], "")
+    beside = [sheet.cells[rows, j] for j in range(sheet.cells.shape[1]) if j not in used]
+    return list(map(" ".join, zip(first, *beside, strict=True)))
+
+
+def _gaps(sheet: Sheet, rows: Ints, used: list[int], values: Floats, may_drop: bool) -> Bools:
+    """The rows with missing values. Any other unusable cell is refused."""
+    i, n = np.nonzero(~(np.abs(values) <= MAX_MAGNITUDE))
+    row, column = rows[i], np.array(used)[n]
+    cells = sheet.cells[row, column].astype(str)
+    for bad in np.flatnonzero(kinds(cells) != Kind.MISSING)[:1]:
+        remedy = "Correct it, or set the column aside with --exclude"
+        if row[bad] == sheet.top and sheet.texts and not sheet.header:
+            remedy += ". If the row names the columns: --header"
+        fault = f"holds {str(cells[bad])[:40]!r}, which is not a usable number. {remedy}"
+        raise sheet.fault(row[bad], column[bad], fault)
+    has_gap: Bools = np.isnan(values).any(axis=1)
+    if has_gap.all() or (has_gap.any() and not may_drop):
+        remedy = "Fill them in" if has_gap.all() else "Leave them out with --drop-missing"
+        count = f"Values are missing in {has_gap.sum():,} of {len(rows):,} rows"
+        fault = f"has no value. {count}. {remedy}, or set columns aside with --exclude"
+        raise sheet.fault(row[0], column[0], fault)
+    return has_gap
+
+
+def _classes(sheet: Sheet, rows: Ints, column: str, may_be_na: bool) -> Array:
+    """A column of labels. A true class may be called NA or None, but no start's cluster may."""
+    j = _find(sheet.names, column)
+    classes: Array = sheet.cells[rows, j]
+    missing = (
+        classes == "" if may_be_na and sheet.texts else kinds(classes.astype(str)) == Kind.MISSING
+    )
+    if missing.any():
+        fault = f"has no label. Labels are missing in {missing.sum():,} rows: fill them in"
+        raise sheet.fault(rows[missing.argmax()], j, fault)
+    spellings: dict[str, str] = {}
+    for name in map(str, dict.fromkeys(classes)):
+        if (first := spellings.setdefault(name.casefold(), name)) != name:
+            sheet.notes.append(f"{first!r} and {name!r} differ only in case, and are two classes.")
+    return classes

@@ -9,8 +9,8 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
 
 from phasediag.errors import InputError
-from phasediag.tables.labels import write_labels
 from phasediag.tables.points import Choices, read_table
+from phasediag.tables.sheet import write_labels
 
 POINTS = [
     (1.5, 2.0),
@@ -58,6 +58,8 @@ SAVED = {
     "numbered header": "0,1\n" + PLAIN,
     "years": "country,2019,2020\n" + NAMED,
     "years below a title": "GDP\ncountry,2019,2020\n" + NAMED,
+    "years below groups": "place,GDP,GDP\ncountry,2019,2020\n" + NAMED,
+    "years below a title of two words": "Our survey\n\n2019 2020\n" + rows("{x} {y}"),
     "years and units": '"Updated",2024-01-01\n\nname,code,2019,2020\n,,%,%\n'
     + rows("{name},A{n},{x},{y}"),
     "settings": "".join(f"Setting {i}: {i}\n" for i in range(12)) + "x,y\n" + PLAIN,
@@ -99,11 +101,15 @@ FAULTY = {
     "x;y\n1,5;2,5\n3;4.000\n": "row 3, column y",
     "x,y\n1,2\n3,4,5\n6,7\n": "row 3 has 3 cells",
     "x\n1,5\n2,5\n": "commas are decimal",
+    "x\n1,5\n2,5\n\nSource: us\n": "--decimal ,",
+    "x\nabout 1.5\n2.5\n3.5\n": "row 2, column x holds 'about 1.5'",
+    "x\n1.5\n2.5\nabout 3.5\n": "row 4, column x holds 'about 3.5'",
+    "x\ty\n4.239\t2\n437\t4\n": "'4.239', which may have decimals or thousands",
     "x\ty\n1,234\t2\n3\t4\n": "decimals or thousands",
     "x;y\n1.200;2\n900;4\n": "decimals or thousands",
     rows("{i},{x}"): "may be an index",
     rows("{n}3{i},{x}"): "column 1 may be an index",
-    "t,x\n" + rows("{i},0.{i}"): "--exclude 't'",
+    "t,x\n" + rows("{i},0.{i}"): "--exclude t,",
     "400,550\n" + PLAIN: "row 1 may name the columns",
     "gene,1,2\n" + NAMED: "--header or --no-header",
     "name,x,y\n" + NAMED + "Total,400,500\n": "row 10 is called 'Total'",
@@ -156,12 +162,14 @@ def test_options_settle_what_is_ambiguous(read):
     assert_array_equal(read("x,y\nNA,3\n" + PLAIN + "4,\n", drop_missing=True).points, POINTS)
     assert read("x\ty\n1,234\t2", decimal=",").points[0, 0] == 1.234
     assert read("x\ty\n1,234\t2", decimal=".").points[0, 0] == 1234
+    assert_array_equal(read("x\n1,5\n2,5\n", decimal=",").points, [[1.5], [2.5]])
+    assert_array_equal(read('x,y\n"1,234",2\n', decimal=",").points, [[1.234, 2]])
 
 
 def test_doubts_are_noted(read):
-    assert "looks like an index" in read("t,x\n" + rows("{i},{x}")).notes[0]
-    assert "used as a point" in read(SAVED["a firm called Total"]).notes[-1]
-    assert "only in case" in read("x,kind\n1,a\n2,A\n", labels="kind").notes[0]
+    assert "looks like an index" in read("t,x\n" + rows("{i},{x}")).sheet.notes[0]
+    assert "used as a point" in read(SAVED["a firm called Total"]).sheet.notes[-1]
+    assert "only in case" in read("x,kind\n1,a\n2,A\n", labels="kind").sheet.notes[0]
 
 
 def test_a_huge_point_is_a_point(read):
@@ -190,10 +198,14 @@ def test_labels_by_name_or_place(read, labels):
 def test_labels_stay_beside_their_rows(read, tmp_path):
     text = "name,x\n,cm\n=Zoé,1.5\n,\nb,NA\n\nc,-2.5\n"
     table = read(text, "cp1252", drop_missing=True)
-    write_labels(tmp_path / "l.csv", table, {"label": np.array([0, 1])}, with_rows=False)
+    write_labels(
+        tmp_path / "l.csv", table.sheet, table.rows, {"label": np.array([0, 1])}, with_rows=False
+    )
     assert len((tmp_path / "l.csv").read_text().splitlines()) == len(text.splitlines())
     assert_array_equal(pd.read_csv(tmp_path / "l.csv").label, [np.nan, 0, np.nan, np.nan, 1])
-    write_labels(tmp_path / "l.csv", table, {"label": np.array([0, 1])}, with_rows=True)
+    write_labels(
+        tmp_path / "l.csv", table.sheet, table.rows, {"label": np.array([0, 1])}, with_rows=True
+    )
     written = (tmp_path / "l.csv").read_text("cp1252")
     assert written == "name,x,label\n,cm,\n'=Zoé,1.5,0\n,,\nb,NA,\n\nc,-2.5,1\n"
 
