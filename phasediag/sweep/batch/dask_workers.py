@@ -13,6 +13,7 @@ import cloudpickle
 
 from phasediag import __version__
 from phasediag.errors import InputError, PhasediagError
+from phasediag.sweep.run.blas import one_blas_thread
 
 try:
     from distributed import Client
@@ -26,6 +27,11 @@ _WORKER_SECONDS = 60
 """How long a sweep waits with no worker, or with no answer from the scheduler."""
 
 Value = TypeVar("Value")
+
+
+def _with_one_thread(call: Callable[[], Value]) -> Value:
+    with one_blas_thread():
+        return call()
 
 
 class DaskPool:
@@ -46,7 +52,7 @@ class DaskPool:
             found = getattr(phasediag, "__version__", None)
             return found, pickle.loads(pickled)() if found == version else None
 
-        pickled = cloudpickle.dumps(call)
+        pickled = cloudpickle.dumps(partial(_with_one_thread, call))
         if self._client.status != "running":
             raise self._lost()
         outcome: Future[Value] = Future()

@@ -2,22 +2,13 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from threadpoolctl import ThreadpoolController, threadpool_limits
+from threadpoolctl import LibController, ThreadpoolController, threadpool_info
 
+from phasediag.processes import ONE_THREAD, THREAD_VARIABLES
 from phasediag.sweep.run.machine import pinned_cores
-
-_VARIABLES = {
-    "openmp": "OMP_NUM_THREADS",
-    "openblas": "OPENBLAS_NUM_THREADS",
-    "mkl": "MKL_NUM_THREADS",
-    "blis": "BLIS_NUM_THREADS",
-    "accelerate": "VECLIB_MAXIMUM_THREADS",
-}
-"""What each kind of library reads as it loads."""
-_ONE_THREAD = dict.fromkeys(_VARIABLES.values(), "1")
 
 # Sweeps in several threads share one limit, which the last to end lifts.
 _lock = threading.Lock()
@@ -25,21 +16,15 @@ _limit = ExitStack()
 _holders: list[int] = []
 
 
-def limit_blas() -> threadpool_limits:
-    """For good, bound the libraries that are loaded and those still to come."""
-    os.environ.update(_ONE_THREAD)
-    return threadpool_limits(1)
-
-
 @contextmanager
 def loading_with_one_thread() -> Iterator[None]:
     """Libraries that are first loaded here start with one thread, and keep it."""
-    before = {name: os.environ[name] for name in _ONE_THREAD if name in os.environ}
-    os.environ.update(_ONE_THREAD)
+    before = {name: os.environ[name] for name in ONE_THREAD if name in os.environ}
+    os.environ.update(ONE_THREAD)
     try:
         yield
     finally:
-        for name in _ONE_THREAD:
+        for name in ONE_THREAD:
             os.environ.pop(name, None)
         os.environ.update(before)
 
@@ -49,10 +34,10 @@ def one_blas_thread() -> Iterator[None]:
     """Bound every library, and then leave each as it would have been."""
     with _lock:
         if not _holders:
-            loaded = ThreadpoolController()
-            _limit.callback(_free_all_but, {library["filepath"] for library in loaded.info()})
+            before = {each["filepath"]: each["num_threads"] for each in threadpool_info()}
+            _limit.callback(_set_threads, lambda each: before.get(each.filepath) or _default(each))
             _limit.enter_context(loading_with_one_thread())
-            _limit.enter_context(loaded.limit(limits=1))
+        _set_threads(lambda _: 1)  # in each thread, since some libraries have a limit for each
         _holders.append(threading.get_ident())
     try:
         yield
@@ -63,15 +48,18 @@ def one_blas_thread() -> Iterator[None]:
                 _limit.close()
 
 
-def _free_all_but(paths: set[str]) -> None:
-    """Give libraries that loaded under the limit the threads that they would have taken."""
-    for library in ThreadpoolController().lib_controllers:
-        if library.filepath not in paths:
-            library.set_num_threads(_default_threads(library.internal_api))
+def _set_threads(count: Callable[[LibController], int]) -> None:
+    libraries = ThreadpoolController()
+    # threadpoolctl ignores other threads until the one that set OpenBLAS leaves some limit.
+    with libraries.select(user_api=[]).limit():
+        for library in libraries.lib_controllers:
+            library.set_num_threads(count(library))
 
 
-def _default_threads(kind: str) -> int:
-    for name in (_VARIABLES.get(kind, ""), _VARIABLES["openmp"]):
+def _default(library: LibController) -> int:
+    """The threads that a library would have taken, had it not loaded under the limit."""
+    kind = library.internal_api
+    for name in (THREAD_VARIABLES.get(kind, ""), THREAD_VARIABLES["openmp"]):
         outermost = os.environ.get(name, "").partition(",")[0].strip()
         if outermost.isdecimal() and (asked := int(outermost)):
             return asked if kind == "openmp" else min(asked, pinned_cores())

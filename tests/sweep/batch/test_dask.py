@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from phasediag.studies.run import open_sweep
+from phasediag.sweep.results import open_result
 from phasediag.sweep.run.progress import Progress
 from phasediag.sweep.run.runner import Run
 from tests.sweep.batch import own_model
@@ -47,6 +48,7 @@ class Cluster:
         line += " --host 127.0.0.1 --dashboard-address 127.0.0.1:0 --no-dashboard"
         settings = {
             "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "1",
+            "OPENBLAS_NUM_THREADS": "2",
             "DASK_TEMPORARY_DIRECTORY": str(Path.cwd()),
         }
         process = subprocess.Popen(
@@ -174,6 +176,12 @@ def test_workers_grow_and_trace_a_function_with_no_copy_of_its_files(cluster):
     Run(sweep, store, Progress(), dask=cluster.address).execute()
     assert {pid for pid, *_ in own_model.calls()} == {cluster.workers[0].pid}
     own_model.assert_grown_and_traced("model.h5")
+
+
+def test_a_worker_computes_with_one_blas_thread(cluster):
+    phasediag(f"sweep toy.yaml --set study=blas --dask {cluster.address}")
+    with open_result("toy.h5") as result:
+        assert set(result["threads"].flat) == {1}
 
 
 def test_a_bad_address_is_refused():

@@ -1,11 +1,15 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from phasediag.sweep.run import machine
+from phasediag.sweep.run.blas import one_blas_thread
 from tests.sweep.driving import phasediag
 
 V2 = {
@@ -42,6 +46,18 @@ def test_workers_fit_the_tightest_control_group(tree, monkeypatch):
     assert (machine.usable_cores(), machine.usable_memory()) == (3, 500e6)
     line = "sweep toy.yaml --set study=heavy --set sigma=0 --set n=300"
     assert "Using 1 of 3 workers" in phasediag(line).stderr
+
+
+def test_a_thread_may_lift_the_limit_that_another_set(request):
+    with ThreadPoolExecutor(1) as other, ExitStack() as first:
+        request.addfinalizer(other.submit(threadpool_limits, 2).result().restore_original_limits)
+        other.submit(first.enter_context, one_blas_thread()).result()
+        with one_blas_thread():
+            other.submit(first.close).result()
+            assert {library["num_threads"] for library in threadpool_info()} == {1}
+        assert {
+            each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"
+        } == {2}
 
 
 def test_a_system_without_control_groups_has_all_its_cores(monkeypatch):
