@@ -7,3 +7,4 @@ law:
 grid:
   rho: {start: 0, stop: 2.5, num: 126}
   sigma: {start: 0.01, stop: 1.2, step: 0.01}
+trace: phase

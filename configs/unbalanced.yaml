@@ -8,3 +8,4 @@ fixed: {sigma: 0.5}
 grid:
   rho: {start: 0, stop: 3, num: 151}
   w: {start: 0.02, stop: 0.5, step: 0.004}
+trace: phase

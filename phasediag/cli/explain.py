@@ -48,7 +48,8 @@ def explain(
     if len(jumps) > len(_THRESHOLDS):
         lines += ["", "Those are the first jumps. All of them:"]
         lines += [
-            f"  {j.curve:<7} at alpha = {j.alpha:<10.6g} from {_overlap(j.r_from)} to {_overlap(j.r_to)}"
+            f"  {j.curve:<7} at alpha = {j.alpha:<10.6g} "
+            f"from {_overlap(j.r_from)} to {_overlap(j.r_to)}"
             for j in jumps
         ]
     return "\n".join(lines)

@@ -15,6 +15,7 @@ from phasediag.theory.laws.law import SCAN_STEP, SCAN_TAIL, Law
 from phasediag.theory.priors.prior import Prior
 from phasediag.theory.priors.table import Table
 
+_LONGEST_STEP = 0.6  # in ln z
 _APART = 4096  # more than the range of any logarithm, so that all ladders sort as one array
 _TAIL = np.rint(SCAN_TAIL / SCAN_STEP).astype(int)
 
@@ -33,7 +34,7 @@ class Plan(NamedTuple):
 
     tail: Ints
     first: Ints
-    count: Ints
+    length: Ints
 
 
 Evaluate = Callable[[Ints, Floats], Nodes]
@@ -110,7 +111,7 @@ def _ranges(start: Ints, stop: Ints) -> tuple[Ints, Ints]:
 def _refined(nodes: Nodes, evaluate: Evaluate, stop: float) -> Nodes:
     """The nodes, with more between them where ln z takes long steps below `stop`."""
     log_odds = np.log(nodes.odds)
-    parts = np.ceil(np.nan_to_num(np.diff(log_odds, append=0)) / (1.2 * SCAN_STEP)).astype(int)
+    parts = np.ceil(np.nan_to_num(np.diff(log_odds, append=0)) / _LONGEST_STEP).astype(int)
     parts[(parts < 1) | (log_odds >= stop) | (np.diff(nodes.owner, append=-1) != 0)] = 1
     before, part = _ranges(np.ones_like(parts), parts)
     between = nodes.snr[before] * (1 + np.expm1(SCAN_STEP) * part / parts[before])

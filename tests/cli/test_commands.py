@@ -222,9 +222,10 @@ def test_the_optimal_potential_needs_its_design(command):
 
 @pytest.mark.parametrize("config", [*STUDIES, *CONFIGS], ids=lambda config: Path(config).name)
 def test_templates_and_examples_are_valid(command, config):
-    text = config.read_text() if isinstance(config, Path) else command("init", config).stdout
-    Path("c.yaml").write_text(text)
-    assert open_sweep("c.yaml", None)[0].layout.points > 1
+    if not isinstance(config, Path):
+        Path("c.yaml").write_text(command("init", config).stdout)
+        config = "c.yaml"
+    assert open_sweep(config, None)[0].layout.points > 1
 
 
 @pytest.mark.parametrize("name", ["", *COMMANDS])
