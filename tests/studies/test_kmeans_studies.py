@@ -65,6 +65,7 @@ def test_parameters_that_do_not_go_together(fixed, message):
 
 
 @pytest.mark.parametrize("study", ["clustering", "voronoi"])
-def test_a_law_is_refused(study):
-    with pytest.raises(InputError, match="has no law"):
-        sweep(study, {}, {"separation": [1]}, law="perceptron")
+@pytest.mark.parametrize(("option", "value"), [("law", "perceptron"), ("prior", "binary")])
+def test_a_law_or_a_prior_is_refused(study, option, value):
+    with pytest.raises(InputError, match=f"has no {option}"):
+        sweep(study, {}, {"separation": [1]}, **{option: value})
