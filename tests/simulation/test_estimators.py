@@ -11,21 +11,18 @@ from phasediag import (
     amp,
     hebb,
     learning_curves,
+    minimize_optimal,
     minimize_potential,
     pca,
     quadratic_potential,
     run_sweep,
     sample_patterns,
 )
+from tests.simulation.trials import simulate
 
 ASYMMETRIC = {"weights": [0.7, 0.3], "means": [0.8, -1], "sigmas": [0.5, 0.7]}
 SKEWED = {"weights": [0.2, 0.8], "means": [-2.4, 0.6], "sigmas": [0.5, 0.5]}
 BAYESIAN = ["amp", "amp-informed", "potential", "potential-informed"]
-
-
-def simulate(estimators, trials, law="two-cluster", **fixed):
-    config = {"study": "simulation", "law": law, "fixed": fixed, "trials": trials}
-    return run_sweep(config | {"grid": {"estimator": estimators}}, workers=1, quiet=True)
 
 
 @pytest.mark.parametrize(
@@ -54,10 +51,13 @@ def test_bayesian_estimators_meet_their_theory(point, theory, one_run, mean_of_t
         ("pca", {"rho": 2, "sigma": 1, "alpha": 1}, 15 / 20),
         ("hebb", {"law": "perceptron", "alpha": 2}, 4 / (np.pi + 4)),
         ("hebb", {"law": {"weights": [1], "means": [-1], "sigmas": [0.5]}, "alpha": 3}, 3 / 4),
+        ("hebb", {"law": "linear", "alpha": 2}, 2 / 3),
+        ("hebb", {"law": "relu", "alpha": 2}, (np.pi + 2) / (2 * np.pi + 2)),
+        ("pca", {"law": "phase-retrieval", "alpha": 6}, 11 / 16),
     ],
 )
 def test_moment_estimators_meet_their_closed_forms(estimator, point, q):
-    result = simulate([estimator], 10, n=1000, **point)
+    result = simulate([estimator], 10, n=2000, sampling="lazy", **point)
     assert_allclose(result["overlap_theory"], np.sqrt(q))
     assert_allclose(result["overlap"].mean(), np.sqrt(q), atol=0.015)
 
@@ -74,7 +74,7 @@ def test_point_masses_give_the_potential_walls_and_no_failure():
 
 
 def test_hysteresis():
-    result = simulate(BAYESIAN, 2, rho=1.1, sigma=0.5, alpha=4.5, n=2000)
+    result = simulate(BAYESIAN, 2, rho=1.1, sigma=0.5, alpha=4.5, n=2000, sampling="lazy")
     assert_allclose(result["overlap_theory"][:, 0], [0, 0.9228, 0, 0.9228], atol=5e-5)
     assert_allclose(result["overlap"][1::2], 0.9228, atol=0.02)
     assert (result["overlap"][::2] < 0.45).all()
@@ -107,6 +107,14 @@ def test_estimators_are_compared_on_the_same_data():
     assert overlap[0].std() > 3e-3
 
 
+def test_dense_patterns_are_those_of_the_released_version():
+    patterns, axis = sample_patterns(TwoCluster(1.4, 0.5), 7, 2, 3)
+    assert_allclose([patterns[0, 0], patterns[13, 6], axis[0]], [0.48845, 0.67139, 0.51797], 1e-4)
+    # The perceptron has since gained parameters. These are from tests/results/simulation.csv.
+    result = simulate(["hebb"], 2, "perceptron", n=30, alpha=2)
+    assert_allclose(result["overlap"][0], [0.78981465, 0.68806426], 1e-6)
+
+
 def test_patterns_follow_eq_1():
     patterns, axis = sample_patterns(Perceptron(), 51, 400, rng=0)
     along = patterns @ axis
@@ -130,6 +138,41 @@ def test_pca_against_lapack(shape, smallest):
     assert found.converged and abs(found.direction @ exact) > 1 - 1e-6
 
 
+def test_pca_that_is_cut_short_gives_its_best_vector_and_says_so():
+    patterns, _ = sample_patterns(TwoCluster(1.2, 0.5), 300, 4, rng=0)
+    cut, whole = pca(patterns, max_iter=17), pca(patterns)
+    assert (cut.converged, cut.iterations, whole.converged) == (False, 17, True)
+    assert abs(cut.direction @ whole.direction) > 0.99
+
+
+def test_labels_with_no_law_are_weights():
+    rng = np.random.default_rng(0)
+    patterns, weights = rng.standard_normal((90, 30)), rng.standard_normal(90)
+    exact = np.linalg.eigh(patterns.T * weights @ patterns)[1][:, -1]
+    assert abs(pca(patterns, labels=weights).direction @ exact) > 1 - 1e-6
+    total = weights @ patterns
+    assert_allclose(hebb(patterns, labels=weights).direction, total / np.linalg.norm(total))
+
+
+def test_labels_that_fold_have_a_potential():
+    law = {"probability": "1/(1 + exp(-3*x))"}
+    overlap = simulate(["potential", "amp"], 1, law, n=500, alpha=3, sampling="lazy")["overlap"]
+    assert_allclose(overlap, 0.827, atol=0.04)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, float])
+@pytest.mark.parametrize("scale", [1e20, 1e-20, 0.1, 10])
+def test_rescaled_patterns_give_the_same_direction_or_are_refused(scale, dtype):
+    law = TwoCluster(1.4, 0.5)
+    patterns, _ = sample_patterns(law, 100, 3, rng=0)
+    scaled = scale * patterns.astype(dtype)
+    for estimator in (pca, hebb):
+        assert abs(estimator(scaled).direction @ estimator(patterns).direction) > 1 - 1e-6
+    for needs_law in (amp, lambda patterns, law: minimize_optimal(patterns, law, 0.9)):
+        with pytest.raises(InputError, match="variance 1"):
+            needs_law(scaled, law)
+
+
 def test_minimising_the_quadratic_potential_is_pca():
     law = TwoCluster(2, 0.5)
     patterns, _ = sample_patterns(law, 100, 3, rng=0)
@@ -144,7 +187,9 @@ def test_a_law_with_nothing_to_learn_gives_a_unit_vector():
     assert learning_curves(law, 2).r_opt == 0
 
 
-@pytest.mark.parametrize("patterns", [[1, 2], [[1], [2]], [[1, np.nan]], [["a", "b"]]])
+@pytest.mark.parametrize(
+    "patterns", [[1, 2], [[1], [2]], [[1, np.nan]], [["a", "b"]], [[1e200, 1]], [[0, 0]]]
+)
 def test_bad_patterns_are_refused(patterns):
     with pytest.raises(InputError, match="pattern"):
         hebb(patterns)
@@ -155,7 +200,10 @@ def test_bad_patterns_are_refused(patterns):
     [
         ({"estimator": "apm"}, "amp-informed, potential"),
         ({"n": 1}, "n ≥ 2"),
-        ({"n": 10**7}, "memory"),
+        ({"n": 10**7}, "memory.*sampling: lazy"),
+        ({"n": 10**11, "sampling": "lazy"}, "memory.*lower n or max_iter"),
+        ({"sampling": "sparse"}, "dense, lazy"),
+        ({"estimator": "kmeans-sdp", "sampling": "lazy"}, "sampling: dense"),
         ({"estimator": "kmeans-sdp", "n": 9000}, "Lower n or alpha"),
     ],
 )
@@ -163,3 +211,16 @@ def test_bad_simulations_are_refused(change, message):
     fixed = {"estimator": "amp", "n": 10, "rho": 1, "sigma": 1} | change
     with pytest.raises(InputError, match=message):
         run_sweep({"study": "simulation", "fixed": fixed, "grid": {"alpha": [2]}}, quiet=True)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "law", "prior", "message"),
+    [
+        ("potential", "relu", "spherical", "no potential"),
+        ("potential-informed", "perceptron", "binary", "on the sphere"),
+        ("kmeans-sdp", "linear", "spherical", "no clusters"),
+    ],
+)
+def test_an_estimator_that_the_model_lacks_is_refused(estimator, law, prior, message):
+    with pytest.raises(InputError, match=message):
+        simulate(["amp", estimator], 1, law, prior, n=10, alpha=1)
