@@ -66,7 +66,7 @@ def cluster(data: Path, k: range, output: Path | None, plot: Path | None, **opti
     Example:
       phasediag cluster points.csv -k 3 --labels species -o labels.csv --plot denoised.png
     """
-    from phasediag.cli import cluster_report as report
+    from phasediag.cli.cluster import report
     from phasediag.tables.points import Choices, read_table
     from phasediag.tables.sheet import write_labels
 
@@ -108,7 +108,7 @@ def _solve(
     points: "Floats", table: "Table", k: range, options: dict[str, Any]
 ) -> list["Clustering"]:
     """A clustering for each k, as far as Ctrl-C lets it get."""
-    from phasediag.cli.cluster_report import showing_progress
+    from phasediag.cli.cluster.report import showing_progress
     from phasediag.kmeans.clustering import Effort, find_clusters
     from phasediag.kmeans.points import check_k
     from phasediag.sweep.run.machine import usable_cores
