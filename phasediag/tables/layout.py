@@ -20,23 +20,25 @@ _FRACTION = re.compile(r"\b\d+[.,]\d")  # makes 'about 1.5' a mistyped number, a
 def find_table(sheet: Sheet, header: bool | None, named: set[str]) -> Ints:
     """The rows of data. Gives the sheet its header, and trims it to the table.
 
-    `header` is what the user says of a first row in doubt, and `named` their columns' names.
+    `header` is whether the user says that there is one, and `named` their columns' names.
     """
     cells = sheet.cells
     is_filled = cells.astype(bool).any(axis=1)
-    filled = np.flatnonzero(is_filled)
+    filled: Ints = np.flatnonzero(is_filled)
     shape = _Shape(sheet, filled)
     marked = filled[cells[filled, 0].astype("U1") == "#"]
     rows = _some(_without(filled, list(filter(shape.is_comment, marked))))
     if header is not False and counts_the_rows(cells[rows[0]], len(rows) - 1, shape.width):
         sheet.note(rows[:1], "it counts the rows")
+        sheet.stated_features = int(cells[rows[0], 1] or 0)
         filled, rows = _without(filled, rows[:1]), rows[1:]
     rows = _without(rows, _leading(rows[::-1], shape.is_footnote))
 
     # The data start below the last title that comes before a complete row.
     last_title = max(filter(shape.is_title, _leading(rows, shape.is_incomplete)), default=-1)
     body = _some(rows[rows > last_title])
-    top, names = shape.best_header(filled[filled < body[0]], body, named)
+    above = filled[:0] if header is False else filled[filled < body[0]]
+    top, names = shape.best_header(above, body, named)
     if not names and header is None and last_title >= 0:
         shape.check_decimal_commas(last_title, body)
     if header is not False and (
@@ -53,7 +55,7 @@ def find_table(sheet: Sheet, header: bool | None, named: set[str]) -> Ints:
     shape.check_overflow(body, width)
     sheet.header, sheet.top = (names[:width], top + 1) if names else (None, body[0])
     sheet.cells = cells[: body[-1] + 1, :width]
-    empty = [row for row in np.flatnonzero(~is_filled[: body[-1]]) if row >= sheet.top]
+    empty = [row for row in np.flatnonzero(~is_filled).tolist() if sheet.top <= row < body[-1]]
     sheet.note(_without(filled, np.append(body, top)), "text outside the table")
     sheet.note(np.array([row for row in empty if sheet.text(row)]), "all cells are empty")
     return body

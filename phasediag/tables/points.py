@@ -120,18 +120,22 @@ def _features(sheet: Sheet, rows: Ints, choices: Choices) -> tuple[list[int], Fl
     numeric = _some([j for j in chosen if choices.columns or holds_numbers(sheet.cells[rows, j])])
     mark = choices.decimal or _decimal_mark(sheet, rows, numeric)
     values = {j: parse(sheet.cells[rows, j], mark, bool(choices.decimal)) for j in numeric}
-    for j in chosen:
-        if j not in values:
-            sheet.notes.append(f"Column {names[j]} is set aside: it is not a column of numbers.")
-        elif sheet.header and not choices.columns and suspects.is_index(sheet.header, j, values[j]):
-            sheet.notes.append(f"Column {names[j]} is set aside: it identifies the rows.")
-            del values[j]
-    return _some(list(values)), np.column_stack(list(values.values()))
+    aside = {j: "it is not a column of numbers" for j in chosen if j not in values}
+    if not choices.columns:
+        indices = [
+            j for j in values if sheet.header and suspects.is_index(sheet.header, j, values[j])
+        ]
+        aside |= dict.fromkeys(indices, "it identifies the rows")
+        if len(values) == len(names) == sheet.stated_features + 1 > 1 and not aside:
+            aside[numeric[-1]] = "the first row counts one feature fewer"  # scikit-learn's classes
+    sheet.notes += [f"Column {names[j]} is set aside: {reason}." for j, reason in aside.items()]
+    used = _some([j for j in numeric if j not in aside])
+    return used, np.column_stack([values[j] for j in used])
 
 
 def _decimal_mark(sheet: Sheet, rows: Ints, used: list[int]) -> str:
     """Where no number shows the mark, it is the separator's usual one. The other is refused."""
-    cells = sheet.cells[np.ix_(rows, used)]
+    cells = sheet.cells[:, used][rows]
     if mark := decimal_mark(cells):
         return mark
     for j, column in zip(used, cells.T, strict=True):
@@ -164,7 +168,7 @@ def _gaps(sheet: Sheet, rows: Ints, used: list[int], values: Floats, may_drop: b
             remedy += ". If the row names the columns: --header"
         fault = f"holds {str(cells[bad])[:40]!r}, which is not a usable number. {remedy}"
         raise sheet.fault(row[bad], column[bad], fault)
-    has_gap: Bools = np.isnan(values).any(axis=1)
+    has_gap = np.isnan(values).sum(axis=1) > 0
     if has_gap.all() or (has_gap.any() and not may_drop):
         remedy = "Fill them in" if has_gap.all() else "Leave them out with --drop-missing"
         count = f"Values are missing in {has_gap.sum():,} of {len(rows):,} rows"

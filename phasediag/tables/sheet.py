@@ -37,6 +37,7 @@ class Sheet:
     separator: str = ","
     header: list[str] | None = None
     top: int = 0
+    stated_features: int = 0  # by a line that counts the rows and columns
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -44,6 +45,7 @@ class Sheet:
         """Each column's name as it can be printed, or else its place."""
         header = self.header or [""] * self.cells.shape[1]
         names = (name.encode(errors=_KEEP_BYTES).decode(errors="replace") for name in header)
+        names = (re.sub(r"^'(.*)'$", r"\1", name) for name in names)
         return [" ".join(name.split()) or str(j + 1) for j, name in enumerate(names)]
 
     def text(self, row: int) -> str:
@@ -62,7 +64,7 @@ class Sheet:
 
 def read_array(path: Path) -> Sheet:
     try:
-        array = np.lib.format.open_memmap(path, mode="r")
+        array: Array = np.lib.format.open_memmap(path, mode="r")
     except ValueError:
         array = np.empty(0)
     if array.dtype.kind not in "biuf" or array.ndim not in (1, 2) or not array.size:
@@ -129,8 +131,9 @@ def _cut(line: str, separator: str) -> list[str]:
 def _fit(lines: list[str], separator: str) -> tuple[bool, bool, bool]:
     """Whether it cuts numbers out of most lines; leaves none uncut; gives rows of one length."""
     rows = [_cut(line, separator) for line in lines if re.match(r"(?!# ).*\d", line)] or [[]]
+    start = max(0, min(len(rows) // 2, len(rows) - 5))  # past any titles
     grades = []
-    for row in rows[len(rows) // 2 :: 1 + len(rows) // 40]:  # a sample, past any titles
+    for row in rows[start :: 1 + len(rows) // 40]:
         others = [cell.strip() for cell in row if kind(cell.strip()) != Kind.NUMBER]
         cuts = len(row) > max(1, len(others))
         grades.append((cuts, cuts and not any(map(_UNCUT.search, others))))

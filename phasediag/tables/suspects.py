@@ -62,8 +62,8 @@ def names_the_columns(
 
     # Traits of names, each with a flag for every row. A header is the one row that has them.
     whole = np.vectorize(str.isdigit)(cells).all(axis=1)
-    ordered = (steps > 0).all(axis=1) | (steps < 0).all(axis=1)
-    even = ordered & np.isclose(steps, steps[:, :1]).all(axis=1) & (width > 2)
+    ordered = abs(np.sign(steps).sum(axis=1)) == width - 1
+    even: Bools = ordered & np.isclose(steps, steps[:, :1]).all(axis=1) & (width > 2)
     years = whole & ordered & (abs(values - 2000) <= 200).all(axis=1)
     close_years = years & (abs(steps) <= 25).all(axis=1)
 

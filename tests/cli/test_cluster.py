@@ -52,6 +52,7 @@ def test_a_range_of_k(command):
     assert sums == pytest.approx([681.3706, 152.34795, 78.85144])
     assert "proved lower bound" in Path("f.svg").read_text()
     assert Path("l.csv").read_text().startswith("label_1,label_2,label_3\n0,0,0\n")
+    assert len(json.loads(command("cluster", "iris.csv", "-k", "1-1", "--json").stdout)) == 1
     assert "152.348" in command("cluster", "iris.csv", "-k", "1-2").stdout
 
 

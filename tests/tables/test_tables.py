@@ -64,6 +64,7 @@ SAVED = {
     + rows("{name},A{n},{x},{y}"),
     "settings": "".join(f"Setting {i}: {i}\n" for i in range(12)) + "x,y\n" + PLAIN,
     "count line": "8 2\n" + rows("{x} {y}"),
+    "count line and classes": "8,2,low,high\n" + rows("{x},{y},1"),
     "count alone": "8\n" + PLAIN,
     "R write.table": '"x" "y" "kind"\n' + rows('"{n}" {x} {y} "a"'),
     "R row names": "x,y\n" + NAMED,
@@ -154,6 +155,7 @@ def test_thousands_are_read_where_the_file_shows_its_decimal_mark(read, text):
 def test_options_settle_what_is_ambiguous(read):
     assert_array_equal(read("400,550\n" + PLAIN, header=True).points, POINTS)
     assert len(read("400,550\n" + PLAIN, header=False).points) == 9
+    assert read(SAVED["clean"], header=False).columns == ["1", "2"]
     assert len(read(SAVED["count line"], header=False).points) == 9
     assert_array_equal(read(rows("{i},{x},{y}"), exclude=["1"]).points, POINTS)
     with pytest.raises(InputError, match="may be an index"):

@@ -24,6 +24,7 @@ def _range(ctx: click.Context, param: click.Parameter, text: str) -> range:
     counts = range(int(found[1]), int(found[2] or found[1]) + 1) if found else range(0)
     if not counts or not counts[0]:
         raise InputError(f"k is {text}. Ask for 1 or more clusters, or a rising range like 2-8.")
+    ctx.meta["is_range"] = bool(found and found[2])  # 3-3 is one too, to a script that reads JSON
     return counts
 
 
@@ -48,14 +49,22 @@ _LIST: dict[str, Any] = {"metavar": "A,B,...", "multiple": True, "callback": _na
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @click.option("-o", "--output", type=FILE, metavar="CSV", help="Write each row's label.")
 @click.option("--with-rows", is_flag=True, help="Write the data's own rows beside the labels.")
-@click.option("--plot", type=FILE, metavar="FIGURE", help="Draw the points, or a range of k.")
+@click.option("--plot", type=FILE, metavar="FIGURE", help="Draw the denoised points, or each k.")
 @click.option("--tol", type=float, help="The relative gap at which to stop. [default: 1e-4]")
-@click.option("--max-iter", type=int, help="The plain SDP's most iterations. [default: 20000]")
+@click.option(
+    "--max-iter", type=int, help="The most steps, without and with cuts. [default: by size]"
+)
 @click.option("--no-cuts", is_flag=True, help="Solve the plain SDP alone.")
 @click.option("--whole", is_flag=True, help="Solve one SDP, even above 2,000 points.")
-@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="[default: 0]")
 @click.option(
-    "-j", "--workers", type=click.IntRange(1), metavar="N", help="For subsets. [default: all cores]"
+    "--seed", type=click.IntRange(0), default=0, metavar="N", help="Of the search. [default: 0]"
+)
+@click.option(
+    "-j",
+    "--workers",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Processes, above 2,000 points. [default: all cores]",
 )
 def cluster(data: Path, k: range, output: Path | None, plot: Path | None, **options: Any) -> None:
     """Cluster points by the k-means SDP, with a proof of quality.
@@ -83,7 +92,7 @@ def cluster(data: Path, k: range, output: Path | None, plot: Path | None, **opti
     found = _solve(points, table, k, options)
     results = [report.result(table, clustering) for clustering in found]
     if options["as_json"]:
-        echo_json(results if len(k) > 1 else results[0])
+        echo_json(results if click.get_current_context().meta["is_range"] else results[0])
     else:
         click.echo(report.summary(results, options["standardize"]))
     if output:
@@ -97,7 +106,9 @@ def cluster(data: Path, k: range, output: Path | None, plot: Path | None, **opti
     if len(found) < len(k) or found[-1].interrupted:
         click.echo("Stopped by Ctrl-C. These are the best labels and bound so far.", err=True)
         raise click.exceptions.Exit(INTERRUPTED)
-    if not all(clustering.converged for clustering in found):
+    # With cuts, the default work may stop the plain SDP by design, and the report says so.
+    is_limited = options["no_cuts"] or options["max_iter"] is not None
+    if is_limited and not all(clustering.converged for clustering in found):
         raise PhasediagError(
             "the plain SDP stopped short of the tolerance. The bounds hold all the same. "
             "Raise --max-iter to narrow them."
