@@ -108,21 +108,25 @@ def _descend(
     from scipy.optimize import minimize
 
     steps, lowest, best, steepness = start.iterations, np.inf, start.direction, np.inf
+    best_fields = fields(patterns, best)
 
     def cost(w: Floats) -> tuple[float, Floats]:
-        nonlocal steps, lowest, best, steepness
+        nonlocal steps, lowest, best, best_fields, steepness
         if steps >= max_iter or steepness < aim:
             raise _Stop
         steps += 1
         j = unit(w)
-        value, slope = _values(potential, fields(patterns, j))
+        # Taken afresh, the fields' rounding error would hide the last gains from the line search.
+        gamma = best_fields + fields(patterns, j - best)
+        value, slope = _values(potential, gamma)
         if lowest == np.inf and not np.isfinite(value + slope).all():
             raise InputError("the potential is not finite at the start. Mend it, or rescale.")
         gradient = weighted_sum(patterns, slope)
         gradient -= (gradient @ j) * j
         if (total := value.sum()) <= lowest:
             at_random = np.linalg.norm(slope) * np.sqrt(j.size) + 1e-300
-            lowest, best, steepness = total, j, np.linalg.norm(gradient) / at_random
+            lowest, best, best_fields = total, j, gamma
+            steepness = np.linalg.norm(gradient) / at_random
         return total, gradient / np.linalg.norm(w)
 
     options = {"maxiter": max_iter, "maxfun": max_iter, "ftol": 0, "gtol": 0, "maxls": 10}

@@ -43,7 +43,7 @@ class LazyPatterns(LinearOperator):  # type: ignore[misc]
             image = standard_normal(self._rng, own.images.width)
             image += other.directions.sum(other.images.dot(new) - other.directions.dot(image))
             own.add(new, image)
-            weights = np.concatenate([weights, [length]])
+            weights = np.concatenate([weights, [length]], dtype=np.float32)
         return own.images.sum(weights) * scale
 
     def __array__(self, *_: object, **__: object) -> NoReturn:
@@ -63,7 +63,7 @@ class _Seen:
         self.directions.append(direction)
         self.images.append(image)
 
-    def split(self, vector: Floats) -> tuple[Floats, Floats, np.floating]:
+    def split(self, vector: Floats) -> tuple[Floats, Floats, float]:
         """A vector's weights on the directions, a new unit direction, and its weight or 0."""
         weights = np.zeros(self.directions.count, np.float32)
         whole = length = np.sqrt(vector @ vector)
@@ -74,8 +74,8 @@ class _Seen:
             before, length = length, np.sqrt(vector @ vector)
             # After much has cancelled, the rest is not yet orthogonal. Two passes may not do.
             if length > before / 2:
-                return weights, vector / length, length
-        return weights, vector, np.float32(0)
+                return weights, vector / length, float(length)
+        return weights, vector, 0
 
 
 class _Rows:
