@@ -28,8 +28,12 @@ def reseed(generators: Iterable[Generator]) -> None:
 @contextmanager
 def reseeding_shared() -> Iterator[None]:
     """Undo any seeding of the shared generators."""
-    before = [*map(pickle.dumps, SHARED)]
+    before = _shared_states()
     yield
-    for generator, state in zip(SHARED, before, strict=True):
-        if pickle.dumps(generator) != state:
+    for generator, old, new in zip(SHARED, before, _shared_states(), strict=True):
+        if new != old:
             generator.seed()
+
+
+def _shared_states() -> tuple[object, object]:
+    return pickle.dumps(SHARED[0].get_state(legacy=False)), SHARED[1].getstate()
