@@ -9,7 +9,7 @@ import phasediag
 from benchmarks.harness import HEADER
 
 SECTIONS = (
-    *("sweeps", "functions", "tracing", "scale", "studies", "theory", "laws"),
+    *("sweeps", "functions", "tracing", "scale", "studies", "theory", "models", "laws"),
     *("figures", "simulation", "kmeans", "cluster"),
 )
 
