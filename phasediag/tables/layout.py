@@ -14,7 +14,7 @@ from phasediag.tables.suspects import counts_the_rows, names_the_columns
 
 _HEADINGS = 3  # rows at most: groups, names and units
 _SAMPLE = 50  # rows that show the table's shape
-_FRACTION = re.compile(r"\b\d+[.,]\d")  # makes 'about 1.5' a mistyped number, and not a remark
+_FRACTION = re.compile(r"\b\d+[.,\uff0e]\d")  # 'about 1.5' is a mistyped number, not a remark
 
 
 def find_table(sheet: Sheet, header: bool | None, named: set[str]) -> Ints:
@@ -149,8 +149,8 @@ class _Shape:
         for row in body[self.cells[body, width : width + 1].astype(bool).any(axis=1)]:
             if kind(self.cells[row, width]) == Kind.NUMBER or not self.numeric[width - 1]:
                 raise InputError(
-                    f"row {self.sheet.lines[row]} has {_reach(self.cells[row])} cells, but the "
-                    f"others have {width}. Correct the row, or name every column in a header."
+                    f"row {self.sheet.lines[row]} has more cells than the {width} of the others. "
+                    "Correct the row, or name every column in a header."
                 )
 
 

@@ -100,7 +100,7 @@ FAULTY = {
     "x,y\n1,n.d.\n2,n.d.\n3,4\n": "column y holds 'n.d.'",
     "x,y\n#DIV/0!,2\n3,4\n": "row 2, column x has no value",
     "x;y\n1,5;2,5\n3;4.000\n": "row 3, column y",
-    "x,y\n1,2\n3,4,5\n6,7\n": "row 3 has 3 cells",
+    "x,y\n1,2\n3,4,5\n6,7\n": "row 3 has more cells than the 2",
     "x\n1,5\n2,5\n": "commas are decimal",
     "x\n1,5\n2,5\n\nSource: us\n": "--decimal ,",
     "x\nabout 1.5\n2.5\n3.5\n": "row 2, column x holds 'about 1.5'",
