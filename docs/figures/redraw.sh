@@ -19,6 +19,7 @@ for name; do
         denoising) draw denoising --show denoising_mse ;;
         voronoi-means) draw voronoi-means --show to_voronoi_means --show to_centers ;;
         log-k) draw log-k --show tradeoff ;;
+        binary-perceptron) draw binary-perceptron --ylim 0.75,1.01 ;;
         curve) phasediag curve --rho 1.1 --sigma 0.5 -o curve.png ;;
         mnist) PYTHONPATH="$root" python -m benchmarks.mnist ;;
         *) draw "$name" ;;

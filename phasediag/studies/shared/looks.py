@@ -83,6 +83,7 @@ SIMULATION = Presentation(
         "estimator": Look(words={name: Word(label) for name, label in _ESTIMATORS.items()}),
         "n": Look("N", role="size"),
         "sampling": Look(role="setting"),
+        "max_iter": Look(role="setting"),
         "overlap": _OVERLAP,
         "overlap_theory": _OVERLAP,
         "converged": Look(role="convergence"),
