@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from phasediag.arrays import Floats, Ints
+from phasediag.plot.captions import add_captions
 from phasediag.plot.style import COLOURS, MARKERS, literal, styled_figure
 
 MANY = 5000  # points above which a PDF or SVG holds them as one picture
 LAYERS = 16
+MOST_NAMED = 12  # clusters in a legend
 
 
 def denoising_figure(
@@ -32,14 +35,24 @@ def denoising_figure(
                 _scatter(axes, view[rows], labels[rows], look)
             axes.set(title=title, xlabel=names[0])
         panels[0].set_ylabel(names[1])
+        if (k := int(labels.max()) + 1) <= MOST_NAMED:
+            keys = [
+                Line2D([], [], ls="", label=f"cluster {label}", **_style(label))
+                for label in range(k)
+            ]
+            add_captions(figure, keys)
     return figure
 
 
 def _scatter(axes: Axes, view: Floats, labels: Ints, look: dict[str, Any]) -> None:
-    for style in np.unique(labels % 56):  # 7 colours by 8 markers; yellow is too faint
+    for style in np.unique(labels % 56):
         x, y = view[labels % 56 == style].T
-        colour, marker = COLOURS[style % 7], MARKERS[style % 8]
-        axes.scatter(x, y, c=colour, marker=marker, linewidths=0, alpha=0.8, **look)
+        axes.scatter(x, y, linewidths=0, alpha=0.8, **_style(style), **look)
+
+
+def _style(label: int) -> dict[str, Any]:
+    """One of 56: 7 colours by 8 markers. Yellow is too faint."""
+    return {"color": COLOURS[label % 7], "marker": MARKERS[label % 8]}
 
 
 def _plane(

@@ -9,6 +9,8 @@ from phasediag.kmeans.result import Clustering
 from phasediag.plot.captions import add_captions
 from phasediag.plot.style import BLUE, VERMILION, styled_figure
 
+_SMALLEST_SCALE = 0.1  # per cent, so that gaps which have closed look closed
+
 
 def sse_range_figure(clusterings: Sequence[Clustering]) -> Figure:
     """The optimum lies between the two curves. Their gap is drawn below, where it can be seen."""
@@ -21,8 +23,10 @@ def sse_range_figure(clusterings: Sequence[Clustering]) -> Figure:
         top.plot(k, sse, "o-", color=BLUE, label="best clustering found")
         top.plot(k, lower, "_--", color=VERMILION, markersize=10, label="proved lower bound")
         top.set(ylabel="sum of squares", ylim=(0, None))
-        bottom.bar(k, [100 * found.suboptimality for found in clusterings], 0.4, color=BLUE)
-        bottom.set(xlabel="number of clusters $k$", ylabel="gap (%)", ylim=(0, None))
+        gaps = [100 * found.suboptimality for found in clusterings]
+        bottom.bar(k, gaps, 0.4, color=BLUE)
+        highest = 1.05 * max(*gaps, _SMALLEST_SCALE)
+        bottom.set(xlabel="number of clusters $k$", ylabel="gap (%)", ylim=(0, highest))
         bottom.xaxis.set_major_locator(MaxNLocator(integer=True))
         add_captions(figure, top.lines)
     return figure
