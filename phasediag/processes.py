@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 THREAD_VARIABLES = {
     "openmp": "OMP_NUM_THREADS",
@@ -21,6 +21,9 @@ THREAD_VARIABLES = {
 ONE_THREAD = dict.fromkeys(THREAD_VARIABLES.values(), "1")
 
 Value = TypeVar("Value")
+
+_taken: dict[signal.Signals, Any] = {}
+_forking = threading.local()
 
 
 @dataclass(frozen=True)
@@ -66,9 +69,43 @@ def process_pool(workers: int, signals: Sequence[signal.Signals]) -> Iterator[Lo
     executor.shutdown()
 
 
+def take_signals(signals: Sequence[signal.Signals], handler: Any) -> dict[signal.Signals, Any]:
+    """Set the handler, for this process but not for those that it forks. Returns the old ones."""
+    _taken.update(dict.fromkeys(signals, handler))
+    return {number: signal.signal(number, handler) for number in signals}
+
+
+def _before_fork() -> None:
+    # Until the child has dropped our handler, a signal to it would be lost.
+    _forking.mask = signal.pthread_sigmask(signal.SIG_BLOCK, _taken)
+
+
+def _after_fork(in_child: bool = False) -> None:
+    for number, handler in _taken.items():
+        if in_child and signal.getsignal(number) == handler:
+            signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, _forking.mask)
+
+
+if hasattr(signal, "pthread_sigmask"):
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=_after_fork, after_in_child=lambda: _after_fork(True)
+    )
+
+
 def _serve(parent: int, signals: Sequence[signal.Signals]) -> None:
-    for number in signals:
-        signal.signal(number, signal.SIG_IGN)
+    from multiprocessing import active_children, util
+
+    take_signals(signals, lambda *_: None)  # a study's own processes would inherit SIG_IGN
+    if os.name == "posix":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, signals)
+
+    def end_children() -> None:
+        """A pool that the study left open, as joblib does, would keep this process from ending."""
+        for child in active_children():
+            child.terminate()
+
+    util.Finalize(None, end_children, exitpriority=0)
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -78,8 +78,7 @@ class Scheduler:
 
     def _slots(self) -> int:
         if self._pool and time.monotonic() - self._size_time > 1:
-            self._pool_is_up = self._pool is not None
-        self._size, self._size_time = self._pool.size(), time.monotonic()
+            self._size, self._size_time = self._pool.size(), time.monotonic()
         return self._size
 
     def _next_task(self, in_flight: int) -> Task | None:

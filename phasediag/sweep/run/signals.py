@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from phasediag.errors import PhasediagError, Stopped
+from phasediag.processes import take_signals
 
 if sys.platform == "win32" or not hasattr(signal, "SIGUSR1"):
     raise PhasediagError("sweeps need a POSIX system, such as Linux. On Windows, run them in WSL.")
@@ -82,7 +83,7 @@ def _heeded() -> list[signal.Signals]:
 def stopping_cleanly(output: Path) -> Iterator[Signals]:
     """Turn a signal or a full disk into one line that says how to continue."""
     signals = Signals()
-    before = {number: signal.signal(number, signals.receive) for number in _heeded()}
+    before = take_signals(_heeded(), signals.receive)
     try:
         yield signals
     except _Interrupted as name:

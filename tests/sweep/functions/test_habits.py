@@ -18,7 +18,7 @@ from scipy import special, stats
 
 from phasediag import InputError, PhasediagError, run_sweep
 from phasediag.sweep.functions.live_objects import LiveFunction, digest
-from tests.sweep.driving import phasediag
+from tests.sweep.driving import phasediag, started
 
 
 def write(**files):
@@ -106,6 +106,25 @@ def f(x):
     Path("c.yaml").write_text("study: m.py:f\ngrid: {x: [4]}")
     phasediag("sweep c.yaml")
     assert "4,8.0,done" in phasediag("show c.h5 --csv").stdout
+
+
+def test_a_function_may_start_and_stop_processes_here_and_on_workers():
+    code = """
+import joblib, multiprocessing, subprocess, time
+def f(x):
+    for _ in range(10):
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            pool.map(abs, [1, 2])
+    with subprocess.Popen(["sleep", "600"]) as child:
+        child.terminate()
+    time.sleep(0.5)
+    return sum(joblib.Parallel(2)(joblib.delayed(abs)(x) for _ in range(2)))
+"""
+    write(m=code)
+    Path("c.yaml").write_text("study: m.py:f\ngrid: {x: [1, 2, 3, 4]}")
+    with started("sweep c.yaml -j 2") as process:
+        assert "Traceback" not in process.communicate(timeout=90)[1]
+    assert process.returncode == 0
 
 
 def test_a_file_may_have_the_name_of_one_of_pythons_modules():
