@@ -26,7 +26,7 @@ LAZY_POINT = {"rho": 1.2, "sigma": 0.5, "alpha": 4}
 
 def rows():
     with threadpool_limits(1):
-        yield lazy_row(16_000, at_most=1 / 100, repeats=1, seeds=[0])
+        yield lazy_row(16_000, at_most=1 / 100, repeats=2, seeds=[0])
         yield lazy_row(500, at_most=1, repeats=3, seeds=range(20))
         yield from trial_rows(2000)
         yield from trial_rows(200)
