@@ -1,4 +1,4 @@
-"""Kills a forced or a growing sweep before each of its changes to the disk in turn, and checks what is left.
+"""Kills a forced or a growing sweep before each change to the disk, and checks what is left.
 
 A program of its own, since it forks, which is safe only in a process with no other threads.
 Prints the number of kills.
