@@ -55,9 +55,8 @@ def test_a_thread_may_lift_the_limit_that_another_set(request):
         with one_blas_thread():
             other.submit(first.close).result()
             assert {library["num_threads"] for library in threadpool_info()} == {1}
-        assert {
-            each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"
-        } == {2}
+        threaded = [each for each in threadpool_info() if each.get("threading_layer") == "pthreads"]
+        assert {each["num_threads"] for each in threaded} == {2}  # SCS has a BLAS with none
 
 
 def test_a_system_without_control_groups_has_all_its_cores(monkeypatch):
