@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from phasediag.arrays import Floats
 from phasediag.kmeans.partition import Partition
 from phasediag.kmeans.points import DISTANCE_ERROR
-from phasediag.kmeans.proof.bounding import Bound, bound_from_labels
+from phasediag.kmeans.subsets.bounding import Bound, bound_from_labels
 from phasediag.kmeans.subsets.dealing import deal
 from phasediag.processes import process_pool
 

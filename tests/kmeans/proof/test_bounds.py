@@ -7,7 +7,6 @@ import pytest
 
 from phasediag.kmeans.partition import Partition
 from phasediag.kmeans.proof import branching
-from phasediag.kmeans.proof.bounding import bound_from_labels
 from phasediag.kmeans.proof.cuts import Cuts
 from phasediag.kmeans.proof.node import Node
 from phasediag.kmeans.proof.stars import NO_TIP, distinct, inequalities
@@ -15,6 +14,7 @@ from phasediag.kmeans.relaxation.admm import Admm
 from phasediag.kmeans.relaxation.budget import Budget
 from phasediag.kmeans.relaxation.dual import Floor
 from phasediag.kmeans.relaxation.problem import Problem
+from phasediag.kmeans.subsets.bounding import bound_from_labels
 from tests.kmeans.enumeration import every_clustering, optimum, small_problem, sums_of_squares
 
 
