@@ -11,7 +11,6 @@ from phasediag.kmeans.points import as_labels, as_points, as_weights, check_k, c
 from phasediag.kmeans.relaxation.bracket import Progress
 from phasediag.kmeans.result import Clustering
 from phasediag.kmeans.sdp import (
-    MAX_ITERATIONS,
     TOLERANCE,
     Seed,
     as_generator,
@@ -56,7 +55,7 @@ def find_clusters(
     rng = as_generator(seed)
     if effort.whole or len(P) <= MOST_WHOLE:
         found = _whole(P, w, k, labels, effort, rng)
-    elif count_distinct(P, MOST_WHOLE + 1) <= MOST_WHOLE:
+    elif count_distinct(P[w > 0], MOST_WHOLE + 1) <= MOST_WHOLE:
         found = _merged(P, w, k, labels, effort, rng)
     else:
         found = _by_subsets(best_partition(P, k, rng, w, labels), effort, rng)
@@ -99,13 +98,12 @@ def _by_subsets(best: Partition, effort: Effort, rng: np.random.Generator) -> Cl
         rng,
         tol=effort.tol,
         cuts=effort.cuts,
-        max_iter=effort.max_iter or MAX_ITERATIONS,
+        max_iter=effort.max_iter,
         workers=effort.workers,
         counting=effort.counting,
     )
     denoised = best.centroids[best.labels]
     denoised[kept] = bound.denoised
-    is_done = 0 < bound.done == bound.subsets
     return Clustering(
         labels=best.labels,
         centers=best.centroids,
@@ -113,8 +111,8 @@ def _by_subsets(best: Partition, effort: Effort, rng: np.random.Generator) -> Cl
         sse_lower_bound=bound.lower,
         denoised=denoised,
         optimal=relative_gap(bound.lower, best.sse) <= effort.tol,
-        interrupted=not is_done,
-        converged=is_done,
+        interrupted=bound.interrupted,
+        converged=not bound.interrupted,
         iterations=bound.steps,
-        subsets=bound.done,
+        subsets=bound.subsets,
     )

@@ -45,7 +45,7 @@ class Tree:
             node = min(self.open, key=lambda node: node.floor.hoped)
             if node.is_leaf or node.floor.reaches(self.upper, self.tol):
                 self._close(node)
-            elif self._stalled(node) and self._has_room():
+            elif node.has_stalled(self.upper * (1 - self.tol), HEADWAY) and self._has_room():
                 self._branch(node)
             else:
                 self._tighten(node, budget.grant(ROUND, node.admm, node.cuts.A.nnz))
@@ -57,12 +57,6 @@ class Tree:
         node.tighten(steps, self.rng)
         self.steps += steps
         self.best = round_factor(self.best, node.factor(self.best.weights), self.rng)
-
-    def _stalled(self, node: Node) -> bool:
-        if len(node.estimates) < 2:
-            return False
-        before, now = max(node.estimates[:-1]), max(node.estimates)
-        return now - before < HEADWAY * abs(self.upper * (1 - self.tol) - before)
 
     def _has_room(self) -> bool:
         return (len(self.open) + 2) * NODE_BYTES * len(self.best.labels) ** 2 < MEMORY

@@ -60,6 +60,13 @@ class Node:
         self.estimates.append(bound.estimate)
         self.floor.offer(bound)
 
+    def has_stalled(self, target: float, headway: float) -> bool:
+        """Whether the last round took the bound less than this share of its way to `target`."""
+        if len(self.estimates) < 2:
+            return False
+        before, now = max(self.estimates[:-1]), max(self.estimates)
+        return now - before < headway * abs(target - before)
+
     def factor(self, weights: Floats) -> Floats:
         """The factor of X over the original points, which have these weights."""
         shares = np.sqrt(weights / np.bincount(self.groups, weights)[self.groups])

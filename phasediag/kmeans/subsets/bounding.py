@@ -1,4 +1,4 @@
-"""A lower bound alone, from labels that are already good: no search and no upper bound."""
+"""The lower bound of one subset, from labels that are already good: no search, no upper bound."""
 
 from dataclasses import dataclass
 
@@ -8,15 +8,17 @@ from phasediag.arrays import Floats, Ints
 from phasediag.kmeans.descent import hartigan
 from phasediag.kmeans.partition import Partition
 from phasediag.kmeans.points import count_distinct
-from phasediag.kmeans.proof.node import ROUND, Node
+from phasediag.kmeans.proof.node import Node
 from phasediag.kmeans.relaxation.admm import Admm
 from phasediag.kmeans.relaxation.dual import Floor, bound_without_iterating
 from phasediag.kmeans.relaxation.problem import Problem
 from phasediag.kmeans.rounding import denoising_shares
-from phasediag.kmeans.sdp import Seed
+from phasediag.kmeans.sdp import TOLERANCE, Seed
 
 WARM_UP = 20  # steps before any cuts
 PENALTY = 6  # ρ for those, in units of z
+ROUND = 50  # steps; a gap of a percent gains more from new cuts than from a longer round
+HEADWAY = 0.08  # the least share of the gap that a round must remove, to earn another
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Bound:
 
     lower: float
     denoised: Floats
+    steps: int = 0
 
 
 def bound_from_labels(
@@ -34,31 +37,37 @@ def bound_from_labels(
     *,
     steps: int,
     weights: Floats | None = None,
-    tol: float = 1e-3,
+    sse: float | None = None,
+    tol: float = TOLERANCE,
     cuts: bool = True,
     seed: Seed = 0,
 ) -> Bound:
-    """Bound every split of these points into k clusters, within this many steps.
+    """Bound every split of these points into k clusters. The labels may leave some empty.
 
-    It stops early within `tol` of the labels' own. They may leave clusters empty.
+    It takes at most `steps`, and stops once its gap to `sse` is within `tol` or has stalled.
+    That is what the points cost in a larger clustering, or by default in their own.
     """
     if count_distinct(points, k + 1) <= k:
         return Bound(0.0, points)
     rng = np.random.default_rng(seed)
     start = hartigan(Partition.of(points, labels, k, weights))
     problem = Problem.of(start)
-    upper = 2 * start.sse
+    own = 2 * start.sse
+    upper = own if sse is None else 2 * sse
     floor = Floor(bound_without_iterating(problem, start))
-    if floor.reaches(upper, tol):
+
+    def is_enough() -> bool:  # no bound can pass the subset's own clustering
+        return floor.reaches(upper, tol) or floor.reaches(own, tol / 10)
+
+    if is_enough():
         return Bound(floor.proved / 2, start.centroids[start.labels])
     admm = Admm.starting_at(problem, start, PENALTY, rng)
-    for _ in range(warm_up := min(WARM_UP, steps // 4)):
+    for _ in range(taken := min(WARM_UP, steps // 3)):
         admm.step()
     node = Node.root(admm, floor)
-    rounds = max(round((steps - warm_up) / ROUND), 1)
-    for _ in range(rounds):
-        node.tighten((steps - warm_up) // rounds, rng if cuts else None)
-        if floor.reaches(upper, tol):
-            break
+    while taken < steps and not (is_enough() or node.has_stalled(upper, HEADWAY)):
+        length = min(ROUND, steps - taken)
+        node.tighten(length, rng if cuts else None)
+        taken += length
     denoised = denoising_shares(admm.factor, admm.factor, start.weights) @ points
-    return Bound(floor.prove(upper, tol) / 2, denoised)
+    return Bound(floor.prove(upper, tol) / 2, denoised, taken)

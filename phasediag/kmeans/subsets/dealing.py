@@ -15,10 +15,11 @@ HEAVY = 4.0  # the most that one point may count for in a subset, in average poi
 AXES = 24  # principal axes along which the scatter is balanced
 SCATTER = 0.1  # the weight of the scatter beside the mean
 GROUP = 32  # subsets in one linear assignment
-SWEEPS = 2
+SWEEPS = 2  # over the leaves, after a random deal
+SAMPLE = 1000  # points from which the principal axes are found
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Subset:
     """Some rows of the points. Over all subsets, the `weights` of a row add up to its own."""
 
@@ -60,7 +61,7 @@ def _copies(partition: Partition, size: int) -> Ints:
 
 def _deal_cluster(residuals: Floats, weights: Floats, count: int, rng: np.random.Generator) -> Ints:
     """Each point's subset. Every subset gets one point of each leaf of `count` neighbours."""
-    sample = residuals[:: 1 + len(residuals) // 1000]
+    sample = residuals[:: 1 + len(residuals) // SAMPLE]
     _, spreads, axes = np.linalg.svd(sample, full_matrices=False)
     r = residuals / (spreads[0] / len(sample) ** 0.5 or 1)
     leading = r @ axes[:AXES].T

@@ -1,10 +1,15 @@
-"""The best clustering of all the points costs each subset at least that subset's own optimum."""
+"""The best clustering of all the points costs each subset at least that subset's own optimum.
+
+So the subsets' bounds add up to one for the whole. Where they are slow to find, all are first
+sketched in a few steps, which leaves a useful sum if the work is interrupted.
+"""
 
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from math import fsum
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -12,30 +17,36 @@ from threadpoolctl import threadpool_limits
 from phasediag.arrays import Floats
 from phasediag.kmeans.partition import Partition
 from phasediag.kmeans.points import DISTANCE_ERROR
-from phasediag.kmeans.subsets.bounding import Bound, bound_from_labels
-from phasediag.kmeans.subsets.dealing import deal
+from phasediag.kmeans.sdp import TOLERANCE, relative_gap
+from phasediag.kmeans.subsets.bounding import ROUND, WARM_UP, Bound, bound_from_labels
+from phasediag.kmeans.subsets.dealing import Subset, deal
 from phasediag.processes import process_pool
 
 SIZES = (450, 2000)  # the range of a subset's size
 PER_CLUSTER = 70  # points that a subset should have of each cluster
-WORK, STEPS = 140_000, (200, 320)  # a subset's size times its steps, and the range of those
-PLAIN_STEPS = 120  # without cuts, more gain little
-TOLERANCE = 1e-3  # a subset stops here: dealing loses about as much
+MOST_STEPS = WARM_UP + 8 * ROUND  # nearly all stall sooner
+SKETCH_STEPS = 21  # these come within some percent
+QUICK_STEPS = WARM_UP + ROUND  # beside so few, a sketch would add a quarter to the time
+GOAL = 7e-3  # the default gap, well within 1%. A sum seldom reaches the whole SDP's TOLERANCE
+AIM = 8e-3  # the gap that larger subsets are sized for, where the first stalls above it
+GROWTH = (1.1, 2.4)  # of their size: less gains little, and more takes too long
 
 Counting = Callable[[int, int], None]
 """Told how many subsets are done, and how many there are."""
+Call = Callable[[], Bound]
 
 
 @dataclass(frozen=True)
 class SummedBound:
-    """A sum of squares that no clustering goes below, even if only some subsets were `done`."""
+    """A sum of squares that no clustering goes below, even if the work was `interrupted`."""
 
     lower: float
     denoised: Floats
     subsets: int
-    done: int
+    """How many are in the sum."""
     steps: int
-    """The most that a subset was allowed."""
+    """The most that one took."""
+    interrupted: bool
 
 
 def sum_bounds(
@@ -44,44 +55,107 @@ def sum_bounds(
     *,
     tol: float,
     cuts: bool,
-    max_iter: int,
+    max_iter: int | None,
     workers: int,
     counting: Counting | None = None,
 ) -> SummedBound:
     """Bound all clusterings, from a good one with positive weights. Ctrl-C gives the sum so far."""
-    size = int(np.clip(PER_CLUSTER * best.k, *SIZES))
-    steps = min(int(np.clip(WORK // size, *STEPS)) if cuts else PLAIN_STEPS, max_iter)
-    lower, subsets, done = 0.0, [], 0
-    denoised = best.centroids[best.labels]  # until a point's subset is done
     if best.k == 1:  # there is no other clustering
-        return SummedBound(best.sse * (1 - DISTANCE_ERROR), denoised, 1, 1, 0)
-    bound = partial(bound_from_labels, k=best.k, steps=steps, tol=max(tol, TOLERANCE), cuts=cuts)
+        return SummedBound(
+            best.sse * (1 - DISTANCE_ERROR), best.centroids[best.labels], 1, 0, False
+        )
+    goal = GOAL if tol == TOLERANCE and max_iter is None else tol
+    work, interrupted = _Work(best, rng, goal, cuts, max_iter or MOST_STEPS), True
     # More BLAS threads would add in another order, and results would depend on the workers.
     with suppress(KeyboardInterrupt), threadpool_limits(1):
-        subsets = deal(best, size, rng)
-        calls = (
-            partial(bound, best.points[s.rows], best.labels[s.rows], weights=s.weights, seed=seed)
-            for s, seed in zip(subsets, rng.integers(2**63, size=len(subsets)), strict=True)
+        work.deal()
+        work.bound_all(workers, counting or (lambda done, total: None))
+        interrupted = False
+    # The margin is for the rounding in the sum and in the shared weights.
+    lower = fsum(bound.lower for bound in work.found.values()) * (1 - DISTANCE_ERROR)
+    steps = max((bound.steps for bound in work.found.values()), default=0)
+    return SummedBound(lower, work.denoised(), len(work.found), steps, interrupted)
+
+
+class _Work:
+    """The subsets, and the best bound that has been `found` for each so far."""
+
+    def __init__(
+        self, best: Partition, rng: np.random.Generator, goal: float, cuts: bool, steps: int
+    ) -> None:
+        self.best, self.rng, self.goal, self.cuts, self.steps = best, rng, goal, cuts, steps
+        self.found: dict[Subset, Bound] = {}
+        self.subsets: list[Subset] = []
+        self.is_slow = cuts and steps > QUICK_STEPS
+
+    def deal(self) -> None:
+        """Deal the points, and again into larger subsets if a trial of one shows that it pays.
+
+        Where clusters overlap, the gap at which cuts stall falls about as 1/size.
+        """
+        size = int(np.clip(PER_CLUSTER * self.best.k, *SIZES))
+        self.subsets = deal(self.best, size, self.rng)
+        if not self.cuts or size * GROWTH[1] > SIZES[1]:
+            return
+        first = self.subsets[0]
+        trial = self._call(first, self.steps, self.cuts)()
+        self.is_slow = trial.steps > QUICK_STEPS
+        growth = self._gap(first, trial) / max(AIM, self.goal)
+        if trial.steps < self.steps and GROWTH[0] < growth < GROWTH[1]:
+            self.subsets = deal(self.best, int(size * growth), self.rng)
+        else:
+            self.found[first] = trial
+
+    def bound_all(self, workers: int, counting: Counting) -> None:
+        """Bound each subset that has no bound yet."""
+        left = [subset for subset in self.subsets if subset not in self.found]
+        counting(0, len(left))
+        with _runner(min(workers, len(left))) as run:
+            if self.is_slow:
+                sketches = run(self._call(subset, SKETCH_STEPS, cuts=False) for subset in left)
+                self.found.update(zip(left, sketches, strict=True))
+            bounds = run(self._call(subset, self.steps, self.cuts) for subset in left)
+            for done, (subset, bound) in enumerate(zip(left, bounds, strict=True), 1):
+                sketch = self.found.get(subset, bound)
+                self.found[subset] = bound if bound.lower >= sketch.lower else sketch
+                counting(done, len(left))
+
+    def denoised(self) -> Floats:
+        """Each point's mean image over its subsets. One with no bound yet gives the centroid."""
+        centroids = self.best.centroids[self.best.labels]
+        denoised = centroids.copy()
+        for subset, bound in self.found.items():
+            shares = (subset.weights / self.best.weights[subset.rows])[:, None]
+            np.add.at(denoised, subset.rows, shares * (bound.denoised - centroids[subset.rows]))
+        return denoised
+
+    def _call(self, subset: Subset, steps: int, cuts: bool) -> Call:
+        return partial(
+            bound_from_labels,
+            self.best.points[subset.rows],
+            self.best.labels[subset.rows],
+            self.best.k,
+            steps=steps,
+            weights=subset.weights,
+            sse=self._sse(subset),
+            tol=self.goal,
+            cuts=cuts,
+            seed=int(self.rng.integers(2**63)),
         )
-        if counting:
-            counting(0, len(subsets))
-        with _results(calls, min(workers, len(subsets))) as results:
-            for subset, found in zip(subsets, results, strict=True):
-                shares = (subset.weights / best.weights[subset.rows])[:, None]
-                offsets = found.denoised - best.centroids[best.labels[subset.rows]]
-                np.add.at(denoised, subset.rows, shares * offsets)
-                lower, done = lower + found.lower, done + 1
-                if counting:
-                    counting(done, len(subsets))
-    lower *= 1 - DISTANCE_ERROR  # for the rounding in the sum and in the shared weights
-    return SummedBound(lower, denoised, len(subsets), done, steps)
+
+    def _sse(self, subset: Subset) -> float:
+        """The subset's part of the best sum of squares."""
+        return float(subset.weights @ self.best.errors[subset.rows])
+
+    def _gap(self, subset: Subset, bound: Bound) -> float:
+        return relative_gap(bound.lower, self._sse(subset))
 
 
 @contextmanager
-def _results(calls: Iterator[Callable[[], Bound]], workers: int) -> Iterator[Iterator[Bound]]:
-    """What the calls return, in their order."""
-    if workers == 1:
-        yield (call() for call in calls)
+def _runner(workers: int) -> Iterator[Callable[[Iterable[Call]], Iterator[Bound]]]:
+    """A function that makes calls, and yields their results in order."""
+    if workers <= 1:
+        yield lambda calls: (call() for call in calls)
         return
     with process_pool(workers, [signal.SIGINT]) as pool:
-        yield (future.result() for future in list(map(pool.submit, calls)))
+        yield lambda calls: (future.result() for future in list(map(pool.submit, calls)))

@@ -84,3 +84,40 @@ def test_whole_keeps_one_sdp_up_to_its_limit(monkeypatch):
     assert found.tight and found.subsets == 1
     with pytest.raises(InputError, match="10,000"):
         find_clusters(np.arange(10_001)[:, None], 2, Effort(whole=True))
+
+
+def test_subsets_stop_at_the_goal_unless_more_is_asked(monkeypatch):
+    shrink(monkeypatch, 200)
+    points = four_clusters(0, 800, 4)[0]
+    default, finer = (find_clusters(points, 4, Effort(tol=tol)) for tol in (1e-4, 1e-5))
+    assert finer.suboptimality < default.suboptimality < 0.01
+    assert default.iterations < finer.iterations < summing.MOST_STEPS
+
+
+def test_subsets_grow_where_small_ones_stall_above_the_aim(monkeypatch):
+    monkeypatch.setattr(clustering, "MOST_WHOLE", 100)
+    monkeypatch.setattr(summing, "PER_CLUSTER", 1)
+    points, found = four_clusters(0, 800, 4)[0], []
+    for largest in (60, 600):
+        monkeypatch.setattr(summing, "SIZES", (60, largest))
+        found.append(find_clusters(points, 4, Effort()))
+    assert found[1].subsets < found[0].subsets
+    assert found[1].suboptimality < 0.01 < found[0].suboptimality
+
+
+def test_ctrl_c_after_one_subset_still_bounds_them_all(monkeypatch):
+    def press(done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    shrink(monkeypatch, 200)
+    found = find_clusters(four_clusters(0, 1600, 4)[0], 4, Effort(counting=press))
+    assert found.interrupted and not found.converged and not found.optimal
+    assert found.subsets >= 8 and 0 < found.suboptimality < 0.1
+
+
+def test_weightless_points_do_not_force_subsets():
+    points = four_clusters(1, 12_000, 4)[0]
+    masked = find_clusters(points, 4, Effort(), weights=np.arange(len(points)) < 40)
+    assert masked.optimal and masked.trace_dx_lower > 0
+    assert masked.sse == pytest.approx(find_clusters(points[:40], 4, Effort()).sse)
