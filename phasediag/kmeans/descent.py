@@ -14,12 +14,13 @@ BATCH = 2**17  # distances held at a time
 REMOTE = 1e8  # squared distance from the origin, in typical errors, at which products cancel
 SETTLED = 2e-5  # the relative gain at which Lloyd's iteration leaves the rest to Hartigan's moves
 ROUNDING = 1e-12  # a smaller relative change in a sum of squares decides nothing
+SAME = 1e-9  # Lloyd's sums, from a matrix product, are this close for one clustering
 
 
 def descend(best: Partition, starts: Floats) -> Partition:
     """The better of `best` and the best other local optimum from a stack of sets of k centres."""
     centers, sums = lloyd(best.points, best.weights, starts)
-    sums[np.abs(sums - best.sse) <= 1e-9 * best.sse] = np.inf  # back where it came from
+    sums[np.abs(sums - best.sse) <= SAME * best.sse] = np.inf  # back where it came from
     if np.isinf(sums.min()):
         return best
     return better(best, hartigan(around(centers[sums.argmin()], best.points, best.weights)))

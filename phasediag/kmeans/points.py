@@ -10,6 +10,8 @@ MAX_POINTS = 10_000
 MAX_MAGNITUDE = 1e100  # squares, and their sums, stay far inside the range of a float
 MAX_WEIGHT = 1e50
 DISTANCE_ERROR = 1e-10  # relative, in each entry of `squared_distances`
+CLOSE = 1e-3  # nearer pairs, in squared distances from the origin, are always subtracted directly
+EPSILON = float(np.finfo(np.float64).eps)
 MISSING_LABELS = ("", "nan", "None", "<NA>")
 
 
@@ -45,6 +47,8 @@ def as_weights(data: ArrayLike | None, n_points: int) -> Floats:
         weights = np.asarray(data, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"the weights must be real numbers: {error}.") from None
+    if not weights.ndim:  # as scikit-learn allows
+        weights = np.full(n_points, weights)
     if weights.shape != (n_points,):
         raise InputError(
             f"the weights have shape {weights.shape}. Give one for each of the {n_points:,} points."
@@ -131,7 +135,9 @@ def squared_distances(a: Floats, b: Floats) -> Floats:
     D = (-2 * a0) @ b0.T
     D += a2[:, None]
     D += b2
-    close = np.flatnonzero(1e-3 * a2[:, None] >= D)
+    # The product errs by under (dim + 4)ε(‖a‖ + ‖b‖)²/2: for a close pair, about 2(dim + 4)ε‖a‖².
+    reach = max(CLOSE, 4 * (a.shape[1] + 4) * EPSILON / DISTANCE_ERROR)
+    close = np.flatnonzero(reach * a2[:, None] >= D)
     batch = 1 + 2**18 // a.shape[1]
     for start in range(0, len(close), batch):
         i, j = np.divmod(close[start : start + batch], len(b))

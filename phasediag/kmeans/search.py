@@ -9,7 +9,7 @@ from phasediag.kmeans.descent import RUNS, around, better, descend, draw, hartig
 from phasediag.kmeans.partition import Partition
 from phasediag.kmeans.points import count_distinct, squared_distances
 
-SAMPLE = 4000  # points that stand in for a larger set
+SAMPLE, SAMPLE_PER_CLUSTER = 4000, 20  # the fewest points that stand in for a larger set
 SEEDS = 3  # for scikit-learn, with ten starts each
 FULL_SWAPS = 2  # rounds on all of a large set
 SUCCESS = 1e-3  # the relative gain after which swaps go on afresh
@@ -28,7 +28,7 @@ def best_partition(
     w = np.ones(len(points)) if weights is None else weights
     kept = weighty(points, w, k)
     P = points[kept]
-    large = len(P) > 2 * max(SAMPLE, 20 * k)
+    large = len(P) > 2 * _sample_size(k)
     best = kmeans_plus_plus(P, w[kept], k, rng, 1 if large else RUNS)
     if start is not None:
         best = better(hartigan(best.relabelled(start[kept])), best)
@@ -64,7 +64,7 @@ def kmeans_plus_plus(
     seeds = [draw(weights[None], runs, rng)[0]]
     nearest = squared_distances(points[seeds[0]], points)
     for _ in range(k - 1):
-        candidates = draw(nearest * weights, 2 + int(np.log(k)), rng)
+        candidates = draw(nearest * weights, 2 + int(np.log(k)), rng)  # as many as scikit-learn
         D = squared_distances(points[candidates.ravel()], points)
         outcomes = np.minimum(nearest[:, None], D.reshape(*candidates.shape, -1))
         best = (outcomes @ weights).argmin(axis=1)
@@ -77,7 +77,8 @@ def kmeans_plus_plus(
 def swap_centers(best: Partition, rng: np.random.Generator) -> Partition:
     """Move single centres to badly served points, until that has failed several times running."""
     failures = 0
-    while best.k > 1 and failures < min(2 + best.k**2 // 5, PATIENCE):
+    patience = min(2 + best.k**2 // 5, PATIENCE)  # there are about k² swaps, and a round tries RUNS
+    while best.k > 1 and failures < patience:
         found = _swap(best, rng)
         failures = 0 if found.sse < best.sse * (1 - SUCCESS) else failures + 1
         best = found
@@ -115,6 +116,10 @@ def _search_large(best: Partition, rng: np.random.Generator) -> Partition:
     return best
 
 
+def _sample_size(k: int) -> int:
+    return max(SAMPLE, SAMPLE_PER_CLUSTER * k)
+
+
 def _sample(partition: Partition, rng: np.random.Generator) -> Partition:
     """Weighted points with about the same sum of squares around any centres.
 
@@ -122,7 +127,7 @@ def _sample(partition: Partition, rng: np.random.Generator) -> Partition:
     """
     w, labels = partition.weights, partition.labels
     odds = w * (partition.errors / partition.sse + 1 / (partition.k * partition.masses[labels]))
-    chances = np.minimum(odds * max(SAMPLE, 20 * partition.k) / odds.sum(), 1)
+    chances = np.minimum(odds * _sample_size(partition.k) / odds.sum(), 1)
     drawn = np.flatnonzero(rng.random(len(w)) < chances)
     weights = w[drawn] / chances[drawn]
     return Partition.of(partition.points[drawn], labels[drawn], partition.k, weights)

@@ -13,7 +13,7 @@ from phasediag.kmeans.relaxation.bracket import Progress
 from phasediag.kmeans.relaxation.budget import Budget, default_work
 from phasediag.kmeans.relaxation.dual import Floor
 from phasediag.kmeans.result import Clustering
-from phasediag.kmeans.sdp import MAX_ITERATIONS, TOLERANCE, PlainSolver, relative_gap
+from phasediag.kmeans.sdp import MAX_ITERATIONS, TIGHT, TOLERANCE, PlainSolver, relative_gap
 from phasediag.kmeans.search import extended, kmeans_plus_plus, moderated
 
 CUTS_SHARE = 0.3  # of the default work, which the plain SDP must leave to the cuts
@@ -36,9 +36,9 @@ def prove_clustering(
     `max_iter` limits the steps of the plain SDP, and again those of cuts and branching. Without it,
     the two share an amount of work that depends on the size. Ctrl-C returns what has been reached.
     """
-    check_count(len(points))
     w = moderated(points, weights, k)
     kept = np.flatnonzero(w)
+    check_count(len(kept))
     first = kmeans_plus_plus(points[kept], w[kept], k, rng)
     if start is not None:
         first = better(hartigan(first.relabelled(start[kept])), first)
@@ -60,6 +60,8 @@ def prove_clustering(
     best, sdp = extended(plain.best, kept, points, weights), plain.solution()
     denoised = best.centroids[best.labels]  # weightless points have no part in X
     denoised[kept] = sdp.denoised
+    # The SDP had the moderated weights. Its lower bound holds for the true ones, but not its upper.
+    upper = sdp.trace_dx_upper if np.array_equal(w, weights) else 2 * best.sse
     return Clustering(
         labels=best.labels,
         centers=best.centroids,
@@ -68,11 +70,11 @@ def prove_clustering(
         denoised=denoised,
         optimal=relative_gap(lower, best.sse) <= tol,
         interrupted=interrupted,
-        converged=sdp.converged,
+        converged=relative_gap(sdp.trace_dx_lower, upper) <= tol,
         iterations=sdp.iterations,
-        tight=sdp.tight,
+        tight=relative_gap(sdp.sse_lower_bound, best.sse) <= TIGHT,
         trace_dx_lower=sdp.trace_dx_lower,
-        trace_dx_upper=sdp.trace_dx_upper,
+        trace_dx_upper=upper,
     )
 
 

@@ -126,3 +126,13 @@ def test_ctrl_c_gives_the_best_labels_and_bound_so_far(after):
 def test_the_result_is_never_worse_than_the_start():
     best = prove(IRIS, 10)
     assert prove(IRIS, 10, start=best.labels, max_iter=1, seed=1).sse == pytest.approx(best.sse)
+
+
+@pytest.mark.parametrize("k", [1, 3])
+def test_a_light_but_remote_point_is_not_left_out_of_the_claims(k):
+    points, weights = np.vstack([SQUARES, [1e12, 0]]), np.append(np.ones(len(SQUARES)), 1e-12)
+    found = prove(points, k, weights)
+    best = optimum(points, weights, k) if k == 1 else prove(SQUARES, 2).sse
+    assert found.sse_lower_bound <= best
+    assert found.trace_dx_upper >= 2 * best * (1 - 1e-12)
+    assert found.tight <= found.optimal == (found.suboptimality <= 1e-4)

@@ -8,10 +8,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from phasediag.arrays import Floats, Ints
+from phasediag.kmeans.points import EPSILON
 from phasediag.kmeans.proof.stars import distinct, inequalities
 from phasediag.kmeans.relaxation.admm import Admm
 
-NEWTON_STEPS = 2
+NEWTON_STEPS = 2  # for the apexes; what they leave, the next step of ADMM takes up
 
 
 class Cuts:
@@ -24,6 +25,7 @@ class Cuts:
         self.admm, N = admm, len(admm.U)
         kept = distinct(stars, N)
         self.stars, self.mu = stars[kept], mu[kept].astype(np.float32)
+        # The stars are in order of their apexes: where each apex's start, and how many it has.
         self.firsts = np.flatnonzero(np.diff(self.stars[:, 0], prepend=-1))
         self.counts = np.diff(self.firsts, append=len(kept))
 
@@ -76,7 +78,7 @@ class Cuts:
         """D + A*λ in float64, less all that rounding could have added to A*λ."""
         multipliers = self.mu.astype(np.float64) * self.admm.penalty
         roundings = len(multipliers) + 16  # in an entry's sum, and in a coefficient
-        error = roundings * np.finfo(np.float64).eps * (self.sizes.T @ multipliers)
+        error = roundings * EPSILON * (self.sizes.T @ multipliers)
         ceiling = self.admm.problem.D.copy()
         flat = ceiling.reshape(-1)
         flat[self.entries] += self.shares * (self.exact.T @ multipliers - error)

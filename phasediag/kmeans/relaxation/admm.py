@@ -15,7 +15,9 @@ from phasediag.kmeans.relaxation.dual import DualBound
 from phasediag.kmeans.relaxation.problem import Problem
 from phasediag.kmeans.relaxation.spectrum import Spectrum
 
-RELAXATION = 1.9
+RELAXATION = 1.9  # each step overshoots by this factor; ADMM converges below 2
+MOST_AXES = 12  # of each cluster, among the first eigenvectors; `Spectrum` adds any that lack
+WIDE_AXIS = 0.3  # in units of z: twice the scatter along an axis that X is likely to take up
 STRIP = 2**15  # entries worked on at a time, to stay in the cache
 
 
@@ -139,7 +141,7 @@ def _principal_axes(start: Partition) -> tuple[float, Floats]:
     z = 2 * float(start.sizes @ [svd.S[0] ** 2 for svd in svds]) / len(residuals)
     blocks = []
     for rows, svd in zip(members, svds, strict=True):
-        count = int(np.count_nonzero(np.square(svd.S[:12]) > 0.15 * z))
+        count = int(np.count_nonzero(2 * np.square(svd.S[:MOST_AXES]) > WIDE_AXIS * z))
         blocks.append(np.zeros((len(residuals), count)))
         blocks[-1][rows] = svd.U[:, :count]
     return z, np.hstack(blocks)

@@ -1,32 +1,33 @@
 """Lower bounds on the SDP, and so on twice the sum of squares of every clustering.
 
 Any symmetric S ≤ D gives one: uᵀSu/N plus the k − 1 smallest eigenvalues of S on the vectors
-orthogonal to u.
+orthogonal to u. For Tr(DX) ≥ Tr(SX) as X ≥ 0, and X − uuᵀ/N acts on those vectors, with eigenvalues
+from 0 to 1 that sum to k − 1.
 """
 
 import numpy as np
 
 from phasediag.arrays import Floats
 from phasediag.kmeans.partition import Partition
-from phasediag.kmeans.points import DISTANCE_ERROR, squared_distances
+from phasediag.kmeans.points import DISTANCE_ERROR, EPSILON, squared_distances
 from phasediag.kmeans.relaxation.problem import Problem
 from phasediag.kmeans.relaxation.spectrum import across, restricted
 
-KRYLOV_BLOCKS = 3
+KRYLOV_BLOCKS = 3  # the guess, and S and S² times it
 SLACK = 0.02  # the share of the allowed gap that is given up for a cheap proof
 
 
 class DualBound:
     """The bound from one S: a quick `estimate`, which may be too high, and `prove`.
 
-    The columns of `guess` roughly span the low eigenvectors, and are at least k − 1.
+    The columns of `guess` roughly span the low eigenvectors.
     """
 
     def __init__(self, S: Floats, u: Floats, k: int, guess: Floats) -> None:
         self.S, self.u, self.k = S, u, k
         self.offset = float(u @ S @ u) / len(S)
         self.vectors: Floats | None = None
-        if 2 * KRYLOV_BLOCKS * guess.shape[1] < len(S):
+        if k - 1 <= guess.shape[1] < len(S) / (2 * KRYLOV_BLOCKS):  # or else Krylov saves nothing
             self.values, self.vectors = _ritz_pairs(S, u, guess, k - 1)
         else:
             self.values = self._eigenvalues()
@@ -40,10 +41,17 @@ class DualBound:
             bound = self.estimate - slack
         else:
             bound = self.offset + float(self._eigenvalues().sum())
-        # Rounding moves an eigenvalue by under N·ε times the norm, or in Cholesky the trace.
-        size = float(3 * _norm(self.S) + len(self.S) * np.abs(self.values).max())
-        margin = self.k * len(self.S) * float(np.finfo(np.float64).eps) * size
-        return max(bound * (1 - DISTANCE_ERROR) - margin, 0.0)
+        return max(bound * (1 - DISTANCE_ERROR) - self._rounding(slack), 0.0)
+
+    def _rounding(self, slack: float) -> float:
+        """The most that rounding can have added to the offset and the k − 1 eigenvalues.
+
+        Each moves by under N·ε times the norm, or in Cholesky the trace, of the matrix factored.
+        """
+        N = len(self.S)
+        norm = 3 * _norm(self.S)  # S, and twice as much again along u
+        trace = max(np.trace(self.S), 0) + N * (np.abs(self.values).max() + slack)
+        return float(self.k * N * EPSILON * (norm + trace))
 
     def _eigenvalues(self) -> Floats:
         ceiling = 2 * _norm(self.S)
@@ -118,11 +126,17 @@ def bound_without_iterating(problem: Problem, partition: Partition) -> float:
     S = _certificate(problem, partition)
     if S is None:
         return 0.0
-    return DualBound(S, problem.u, problem.k, partition.indicators()).prove(1e-9 * value)
+    slack = 10 * DISTANCE_ERROR * value  # well within the finest tolerance
+    return DualBound(S, problem.u, problem.k, partition.indicators()).prove(slack)
 
 
 def _certificate(problem: Problem, partition: Partition) -> Floats | None:
-    """An S for which D − S is of rank one between each two clusters, and zero within one."""
+    """An S for which D − S is of rank one between each two clusters, and zero within one.
+
+    It is built to have the eigenvalue −z on the clusters' indicators, and so to bound by the
+    partition's own value if no other lies lower. That needs z to be at `least` the scatter within
+    clusters, while D − S ≥ 0 leaves only so much `room`. Only S ≤ D matters for the bound to hold.
+    """
     labels, n, w = partition.labels, partition.masses, partition.weights
     roots = np.sqrt(w)
     own = labels[:, None] == np.arange(len(n))
@@ -136,7 +150,7 @@ def _certificate(problem: Problem, partition: Partition) -> Floats | None:
     z = min(room, 4 * least)  # more would only cost precision
     if z < least:
         return None
-    v = n * np.maximum(margins - z / h, 0)
+    v = n * np.maximum(margins - z / h, 0)  # each point's factor towards each other cluster
     sums = (own.T * w) @ v
     v /= np.sqrt(np.where(np.minimum(sums, sums.T) > 0, (sums + sums.T) / 2, np.inf))[labels]
     B = (roots[:, None] * v)[:, labels]

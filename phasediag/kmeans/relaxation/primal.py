@@ -7,6 +7,9 @@ from phasediag.kmeans.partition import Partition
 from phasediag.kmeans.points import squared_distances
 
 LIFT = 0.4  # the share of the worst negative entries that the rank-one term makes up
+TINY = 1e-30  # keeps a divisor from 0
+SCALINGS, BALANCED = 30, 1e-11  # the most rounds of scaling, and row sums that need no more
+DAMPING = 2 / 3  # a row's scale acts on its sum once or twice: between Newton's steps for the two
 
 
 def feasible(factor: Floats, support: Bools, coarse: Partition) -> Floats:
@@ -51,10 +54,10 @@ def _components(adjacent: Bools) -> list[Ints]:
 def _nonnegative(F: Floats) -> Floats:
     """FFᵀ + ssᵀ, with each entry that is still negative moved onto the diagonal."""
     X = F @ F.T
-    s = np.sqrt(np.maximum(-X.min(axis=1), 0)) + 1e-30
+    s = np.sqrt(np.maximum(-X.min(axis=1), 0)) + TINY
     work = np.empty_like(X)
     for _ in range(2):  # towards the least s with sᵢsⱼ ≥ −Xᵢⱼ
-        s = np.sqrt(s * np.maximum(np.multiply(X, -1 / s, out=work).max(axis=1), 0)) + 1e-30
+        s = np.sqrt(s * np.maximum(np.multiply(X, -1 / s, out=work).max(axis=1), 0)) + TINY
     s *= np.sqrt(LIFT)
     X += np.multiply(s[:, None], s, out=work)
     X -= np.minimum(X, 0, out=work)
@@ -65,11 +68,11 @@ def _nonnegative(F: Floats) -> Floats:
 def _balanced(X: Floats, u: Floats) -> Floats:
     """Scale rows and columns alike until Xu is just under u, and put the rest on the diagonal."""
     d = np.ones(len(X))
-    for _ in range(30):
+    for _ in range(SCALINGS):
         sums = d * (X @ (d * u)) / u
-        if np.ptp(sums) < 1e-11:
+        if np.ptp(sums) < BALANCED:
             break
-        d *= sums ** (-2 / 3)
+        d *= sums**-DAMPING
     sums = d * (X @ (d * u)) / u
     X *= d / sums.max()
     X *= d[:, None]

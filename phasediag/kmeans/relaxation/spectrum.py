@@ -6,6 +6,8 @@ from phasediag.arrays import Floats
 
 SPARE = 6  # vectors followed beyond the rank of X, so that the rank can grow
 MARGIN = 0.06  # of the depth: vectors this near the threshold come and go, and are slow to find
+STIR = 0.05  # of a random vector, added to the probe: repeated points would trap it in a null space
+FEW_POINTS, WIDE = 32, 0.6  # with fewer points, or more vectors for each, all of M is decomposed
 
 
 def across(u: Floats, V: Floats) -> Floats:
@@ -38,7 +40,7 @@ class Spectrum:
         self.threshold, self.depth = threshold, 3 * threshold
         self.vectors = self._widened(guess[:, :0], guess[:, : len(guess) - 1])
         self.probe = across(u, rng.standard_normal(len(guess)) / len(guess) ** 0.5)
-        self.stir = 0.05 * self.probe  # repeated points would trap the probe in their null space
+        self.stir = STIR * self.probe
         self._resize(guess.shape[1])
 
     def columns(self, dtype: np.dtype[np.floating]) -> Floats:
@@ -62,6 +64,7 @@ class Spectrum:
         reach = float(probe @ probe) ** 0.5
         if reach:
             self.probe = probe / reach + self.stir
+        # The probe underestimates, so keep a little below it, and come back up only slowly.
         self.depth = max(1.05 * reach, 2 * self.threshold, 0.95 * self.depth)
 
     def decompose(self, M: Floats) -> Floats:
@@ -75,7 +78,7 @@ class Spectrum:
     def is_wide(self) -> bool:
         """Whether `decompose` is the better way."""
         N, width = self.vectors.shape
-        return N < 32 or width > 0.6 * N
+        return N < FEW_POINTS or width > WIDE * N
 
     def rescale(self, factor: float) -> None:
         """Follow the part of the spectrum below the threshold when it is multiplied by this."""
@@ -95,7 +98,7 @@ class Spectrum:
     def _resize(self, rank: int) -> None:
         N, width = self.vectors.shape
         wanted = min(rank + SPARE + rank // 12, N - 1)
-        if width > wanted + 2:
+        if width > wanted + 2:  # with some play either way, as the rank wavers
             self.vectors = self.vectors[:, :wanted].copy()
         elif width < wanted - 1:
             fresh = self.rng.standard_normal((N, wanted - width))
