@@ -74,7 +74,8 @@ class Layout:
 
     @cached_property
     def point_bytes(self) -> int:
-        return sum(np.dtype(column.dtype).itemsize for column in self.columns.values())
+        """Outputs that are not known yet count as one number."""
+        return 1 + (sum(np.dtype(output.dtype).itemsize for output in self.outputs.values()) or 8)
 
     @cached_property
     def fingerprint(self) -> str:

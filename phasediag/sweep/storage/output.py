@@ -4,14 +4,10 @@ import random
 import shutil
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
-from dataclasses import replace
+from contextlib import closing
 from pathlib import Path
 
-from phasediag.arrays import Ints
 from phasediag.errors import InputError
-from phasediag.sweep.config.difference import difference
-from phasediag.sweep.config.loading import load_sweep
 from phasediag.sweep.grid import Sweep
 from phasediag.sweep.layout import NOT_RUN, STATUS, Layout
 from phasediag.sweep.records import Record
@@ -23,17 +19,16 @@ from phasediag.sweep.storage.checkpoint_folder import (
     our_files,
     unless_gone,
 )
-from phasediag.sweep.storage.growth import is_same_grid, old_places
+from phasediag.sweep.storage.refusals import check_result, check_unfinished
 from phasediag.sweep.storage.result_reader import ResultFile
 from phasediag.sweep.storage.result_writer import write_header, writing_result
-from phasediag.sweep.storage.saved_work import SavedWork, earlier_sweeps, find_saved, is_disowned
-from phasediag.sweep.storage.sources import checkpoints, read_headers
+from phasediag.sweep.storage.saved_work import SavedWork, find_saved
+from phasediag.sweep.storage.sources import checkpoints, earlier_sweeps, is_disowned, read_headers
 from phasediag.sweep.tracing.lines import Lines
 from phasediag.sweep.units import size
 
 _CLAIMS = 8
 _STEP_BACK_SECONDS = 0.3
-_START_AGAIN = "Choose another output with -o, or start again with --force."
 
 
 class Store:
@@ -43,70 +38,25 @@ class Store:
         self.output = followed(output)
         self._path = self.output.absolute()  # a user's function may change the folder
         self.layout = sweep.layout
-        self._catalogue = sweep.catalogue
+        self._sweep = sweep
         self.folder = Folder(self.output, self.layout.fingerprint)
 
     def check(self, force: bool = False) -> bool:
         """Refuse to go on if that would lose points or mix sweeps. Says whether all is finished."""
         if result := self._existing_result():
             with closing(result):
-                if not (force or is_disowned(self._path, self.layout)) and self._is_enough(result):
+                counts = not (force or is_disowned(self._path, self.layout))
+                if counts and check_result(self._sweep, self.output, result):
                     return True
         for header in [] if force else read_headers(self.folder.foreign_files("header")):
             if not self._has_only_failed(header):
-                self._require_points(self._restated(header), "an unfinished sweep")
-                self._require_version(header)
+                check_unfinished(self._sweep, self.output, header)
         return False
 
     def _has_only_failed(self, header: Layout) -> bool:
         """Then nothing is lost if it is replaced, as when a typo in a function has been mended."""
         outlines = checkpoints(Folder(self._path, header.fingerprint), header).outlines
         return bool(outlines) and all(outline.has_failed for outline, _ in outlines)
-
-    def _is_enough(self, result: ResultFile) -> bool:
-        if result.failures.points == result.layout.points and not result.is_altered:
-            return False
-        old, wanted = self._restated(result.layout), self.layout.config.get("trace")
-        is_same = is_same_grid(old, self.layout, self._require_points(old, "a result"))
-        if is_same and not result.failures and wanted in (None, old.config.get("trace")):
-            return True
-        self._require_version(old)
-        if result.is_altered:
-            raise InputError(
-                f"{self.output} was changed by another program, and adding to it would lose "
-                f"that. {_START_AGAIN}"
-            )
-        return False
-
-    def _restated(self, old: Layout) -> Layout:
-        """An earlier version's layout, with the defaults that its study has gained since."""
-        if old.version != self.layout.version and old.config["study"] in self._catalogue.names:
-            with suppress(InputError):
-                now = load_sweep(old.config, self._catalogue).layout
-                return replace(old, config_text=now.config_text, fixed=now.fixed | old.fixed)
-        return old
-
-    def _require_points(self, old: Layout, what: str) -> list[Ints]:
-        before, now = old.config, self.layout.config
-        if before["study"] == now["study"] and before.get("code") != now.get("code"):
-            raise InputError(
-                f"{self.output} is {what} of another config: the code of {now['study']}, or "
-                f"data that it uses, has changed. {_START_AGAIN}"
-            )
-        if (places := old_places(old, self.layout)) is None:
-            raise InputError(
-                f"{self.output} is {what} of another config:\n"
-                f"{difference(before, now)}\n"
-                f"Only adding values, points or trials keeps its work. {_START_AGAIN}"
-            )
-        return places
-
-    def _require_version(self, old: Layout) -> None:
-        if old.version != self.layout.version:
-            raise InputError(
-                f"{self.output} was begun by phasediag {old.version}, and this is "
-                f"{self.layout.version}. Go on with that version, or start again with --force."
-            )
 
     def _existing_result(self) -> ResultFile | None:
         try:

@@ -19,10 +19,11 @@ from phasediag.sweep.storage.result_reader import ResultFile
 from phasediag.sweep.storage.sources import (
     Source,
     checkpoints,
+    earlier_sweeps,
     in_memory,
     in_result,
+    is_disowned,
     moved,
-    read_headers,
 )
 from phasediag.sweep.study import Output
 
@@ -198,19 +199,6 @@ def _shape_of(record: Record) -> Shape:
 
 def _in_words(shape: Shape) -> str:
     return ", ".join(name + " (a flag)" * is_flag for name, is_flag in sorted(shape))
-
-
-def earlier_sweeps(output: Path, layout: Layout) -> Iterator[tuple[Folder, Layout, list[Ints]]]:
-    """The unfinished sweeps to the same output whose points are all among this one's."""
-    for old in read_headers(Folder(output, layout.fingerprint).foreign_files("header")):
-        if old.version == layout.version and (places := old_places(old, layout)):
-            yield Folder(output, old.fingerprint), old, places
-
-
-def is_disowned(output: Path, layout: Layout) -> bool:
-    """Whether this sweep, or one that it grows from, was started again over the result file."""
-    folders = [Folder(output, layout.fingerprint), *(f for f, *_ in earlier_sweeps(output, layout))]
-    return any(folder.restart.exists() for folder in folders)
 
 
 def find_saved(output: Path, layout: Layout, unsaved: Sequence[Record] = ()) -> SavedWork:

@@ -16,7 +16,7 @@ from phasediag.sweep.layout import DONE, STATUS, Layout
 from phasediag.sweep.records import FAILURE, Record, failed
 from phasediag.sweep.storage.checkpoint_folder import Folder
 from phasediag.sweep.storage.checkpoint_format import scan
-from phasediag.sweep.storage.growth import is_same_grid, regridded
+from phasediag.sweep.storage.growth import is_same_grid, old_places, regridded
 from phasediag.sweep.storage.result_reader import ResultFile
 
 
@@ -94,3 +94,16 @@ def read_headers(paths: Iterable[Path]) -> Iterator[Layout]:
     for path in paths:
         with suppress(InputError), closing(ResultFile(path)) as header:
             yield header.layout
+
+
+def earlier_sweeps(output: Path, layout: Layout) -> Iterator[tuple[Folder, Layout, list[Ints]]]:
+    """The unfinished sweeps to the same output whose points are all among this one's."""
+    for old in read_headers(Folder(output, layout.fingerprint).foreign_files("header")):
+        if old.version == layout.version and (places := old_places(old, layout)):
+            yield Folder(output, old.fingerprint), old, places
+
+
+def is_disowned(output: Path, layout: Layout) -> bool:
+    """Whether this sweep, or one that it grows from, was started again over the result file."""
+    folders = [Folder(output, layout.fingerprint), *(f for f, *_ in earlier_sweeps(output, layout))]
+    return any(folder.restart.exists() for folder in folders)
