@@ -10,26 +10,26 @@ from collections.abc import Collection, Iterable
 import numpy as np
 
 from phasediag.arrays import Floats, Ints, each_at
-from phasediag.sweep.tracing.cells import Cell
-from phasediag.sweep.tracing.checks import (
+from phasediag.sweep.tracing.chord_checks import (
     at_odds_with_grid,
     is_blurred,
     with_sharp_turns,
     with_stray_chords,
 )
-from phasediag.sweep.tracing.cleaning import clean_grid
+from phasediag.sweep.tracing.chords import Cell
+from phasediag.sweep.tracing.grid_artifacts import clean_grid
 from phasediag.sweep.tracing.joining import join_lines
-from phasediag.sweep.tracing.limits import (
+from phasediag.sweep.tracing.lines import Lines
+from phasediag.sweep.tracing.plane import Evaluate, Plane, Scale
+from phasediag.sweep.tracing.quartering import Mesh
+from phasediag.sweep.tracing.slivers import slivers_of
+from phasediag.sweep.tracing.tolerances import (
     LARGEST_CELL,
     LINE_ERROR,
     MAX_PASSES,
     MAX_POINTS,
     SMALLEST_CELL,
 )
-from phasediag.sweep.tracing.lines import Lines
-from phasediag.sweep.tracing.mesh import Mesh
-from phasediag.sweep.tracing.plane import Evaluate, Plane, Scale
-from phasediag.sweep.tracing.slivers import slivers_of
 
 _CLEAR_OF_NOISE = 16  # a cell must be this much larger than the noise near it, to be cut
 _SCRAPS = MAX_POINTS // 10  # these would go in many small calls, to little gain

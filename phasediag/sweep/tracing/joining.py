@@ -3,10 +3,10 @@
 from collections.abc import Hashable, Iterable, Sequence
 from statistics import fmean
 
-from phasediag.sweep.tracing.cells import Cell
+from phasediag.sweep.tracing.chords import Cell
+from phasediag.sweep.tracing.crossings import AHEAD
 from phasediag.sweep.tracing.knots import Line, untangled
-from phasediag.sweep.tracing.limits import SMALLEST_CELL
-from phasediag.sweep.tracing.tracks import AHEAD
+from phasediag.sweep.tracing.tolerances import SMALLEST_CELL
 
 
 def join_lines(cells: Iterable[Cell]) -> list[Line]:

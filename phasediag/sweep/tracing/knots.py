@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 from math import dist
 
-from phasediag.sweep.tracing.limits import KNOT, SMALLEST_CELL, VERTEX_ERROR
 from phasediag.sweep.tracing.plane import Point
+from phasediag.sweep.tracing.tolerances import KNOT, SMALLEST_CELL, VERTEX_ERROR
 
 _SPECK = 4 * SMALLEST_CELL  # points this close cannot be told apart
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from phasediag.arrays import Floats, Ints
-from phasediag.sweep.tracing.limits import MAX_POINTS, VERTEX_ERROR
+from phasediag.sweep.tracing.tolerances import MAX_POINTS, VERTEX_ERROR
 
 Evaluate = Callable[[Floats, Floats], Ints]
 """The flags at some values of the two axes, with -1 where a point fails."""

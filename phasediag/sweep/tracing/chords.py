@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import accumulate
 
-from phasediag.sweep.tracing.limits import MAX_FINE_CUTS
+from phasediag.sweep.tracing.crossings import AHEAD, BEHIND, Crossing, Track
 from phasediag.sweep.tracing.plane import Point
-from phasediag.sweep.tracing.tracks import AHEAD, BEHIND, Crossing, Track
+from phasediag.sweep.tracing.tolerances import MAX_FINE_CUTS
 
 Chord = tuple[Crossing, Crossing]
 """From where a line enters a cell to where it leaves."""
