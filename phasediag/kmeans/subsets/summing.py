@@ -109,16 +109,18 @@ class _Work:
     def bound_all(self, workers: int, counting: Counting) -> None:
         """Bound each subset that has no bound yet."""
         left = [subset for subset in self.subsets if subset not in self.found]
-        counting(0, len(left))
+        total, tried = len(self.subsets), len(self.found)
+        for done in range(tried + 1):
+            counting(done, total)
         with _runner(min(workers, len(left))) as run:
             if self.is_slow:
                 sketches = run(self._call(subset, SKETCH_STEPS, cuts=False) for subset in left)
                 self.found.update(zip(left, sketches, strict=True))
             bounds = run(self._call(subset, self.steps, self.cuts) for subset in left)
-            for done, (subset, bound) in enumerate(zip(left, bounds, strict=True), 1):
+            for done, (subset, bound) in enumerate(zip(left, bounds, strict=True), tried + 1):
                 sketch = self.found.get(subset, bound)
                 self.found[subset] = bound if bound.lower >= sketch.lower else sketch
-                counting(done, len(left))
+                counting(done, total)
 
     def denoised(self) -> Floats:
         """Each point's mean image over its subsets. One with no bound yet gives the centroid."""

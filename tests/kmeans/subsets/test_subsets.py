@@ -32,6 +32,7 @@ def test_the_sum_never_exceeds_the_enumerated_optimum(monkeypatch, seed):
     rng = np.random.default_rng(seed)
     k, count = [(2, 14), (3, 10)][seed % 2]
     shrink(monkeypatch, rng.integers(5, 9))
+    monkeypatch.setattr(clustering, "MOST_WHOLE", k)
     points = rng.standard_t(2, size=(count, 1 + seed % 3))
     points[0] = points[1]
     weights = rng.exponential(size=count) ** (seed % 4) * (np.arange(count) != seed % 20)
