@@ -10,7 +10,7 @@ from phasediag.sweep.tracing.plane import Plane
 from phasediag.sweep.tracing.tolerances import LINE_ERROR, SLIVER_PARTS
 
 _BATCH = 160  # with fewer brackets than this, a call takes several halvings at once
-_MOST_HALVINGS = 6
+_MOST_HALVINGS = 6  # in one call; n of them take 2ⁿ − 1 samples of a bracket
 _PARTS_A_FLAG = 6  # a bracket that falls into more parts than this holds noise
 # A sliver is tested just within its edges. Its middle may hold other slivers, as yet unseen.
 _INSIDE = np.array([0.005, 0.01, 0.02, 0.98, 0.99, 0.995])
@@ -28,20 +28,22 @@ def narrow(plane: Plane, tracks: list[Track]) -> None:
     floor = np.maximum([crossing.noise for crossing in crossings], plane.resolution)
     ends = np.array([(crossing.low, crossing.high) for crossing in crossings])
     flags = np.array([(crossing.before, crossing.after) for crossing in crossings])
-    origin = np.arange(len(crossings))
+    origin = np.arange(len(crossings))  # the crossing that each bracket is a part of
 
     while True:
         goal = np.minimum(tolerance[origin], _room(ends, owner[origin]) / SLIVER_PARTS)
         excess = (ends[:, 1] - ends[:, 0]) / np.maximum(goal, floor[origin])
-        noisy = np.bincount(origin) > _PARTS_A_FLAG * (flags.max() + 2)
+        n_flags = flags.max() + 2  # they count from -1
+        noisy = np.bincount(origin) > _PARTS_A_FLAG * n_flags
         wide = (excess > 1) & ~noisy[origin]
         count = int(wide.sum())
         if not count or not plane.affords(max(count, _BATCH)):
             break
-        affordable = np.log2(_BATCH / count + 1)
-        halvings = int(np.clip(min(affordable, np.log2(excess[wide].max()) + 1), 1, _MOST_HALVINGS))
+        affordable, needed = np.log2(_BATCH / count + 1), np.log2(excess[wide].max()) + 1
+        halvings = int(np.clip(min(affordable, needed), 1, _MOST_HALVINGS))
         source = origin[wide]
         row, *halved = _halve(plane, axis[source], level[source], ends[wide], flags[wide], halvings)
+        # Each wide bracket gives way to its parts, in their order along the track.
         place = np.append(np.flatnonzero(~wide), np.flatnonzero(wide)[row])
         order = place.argsort(kind="stable")
         origin = origin[place[order]]

@@ -1,9 +1,4 @@
-"""Tracing every boundary between the flags of a grid.
-
-The frame is covered by cells. Bisection finds where boundaries cross their sides, and in each cell
-the crossings are joined by chords, which never meet. A cell is quartered if its crossings do not
-pair up, or its chords fail a check. What is still unpaired in the smallest cells is a junction.
-"""
+"""Tracing every boundary of a grid: check the cells, cut those in doubt, and join the rest."""
 
 from collections.abc import Collection, Iterable
 
@@ -20,19 +15,18 @@ from phasediag.sweep.tracing.chords import Cell
 from phasediag.sweep.tracing.grid_artifacts import clean_grid
 from phasediag.sweep.tracing.joining import join_lines
 from phasediag.sweep.tracing.lines import Lines
-from phasediag.sweep.tracing.plane import Evaluate, Plane, Scale
+from phasediag.sweep.tracing.plane import MAX_POINTS, Evaluate, Plane, Scale
 from phasediag.sweep.tracing.quartering import Mesh
 from phasediag.sweep.tracing.slivers import slivers_of
 from phasediag.sweep.tracing.tolerances import (
     LARGEST_CELL,
     LINE_ERROR,
-    MAX_PASSES,
-    MAX_POINTS,
     SMALLEST_CELL,
 )
 
+_MAX_PASSES = 1000  # over the cells; each halves them, or takes a sliver one cell further
 _CLEAR_OF_NOISE = 16  # a cell must be this much larger than the noise near it, to be cut
-_SCRAPS = MAX_POINTS // 10  # these would go in many small calls, to little gain
+_SCRAPS = MAX_POINTS // 10  # the last points would go in many small calls, to little gain
 _POINTS_A_CROSSING = 100  # a generous guess, so that the last cuts are not left half done
 
 
@@ -52,7 +46,7 @@ def trace_boundaries(
     clean_grid(plane)
     mesh = Mesh(plane)
     doubtful = _examine(plane, mesh.take_pending())
-    for _ in range(MAX_PASSES):
+    for _ in range(_MAX_PASSES):
         chosen = _worth_cutting(doubtful, plane.points_left)
         if not chosen or plane.points_left < _SCRAPS:
             break
@@ -73,7 +67,7 @@ def _stored(output: str, scales: dict[str, Scale], cells: Collection[Cell]) -> L
     ]
     changed = np.diff([number, *values], prepend=np.nan).any(axis=0)  # snapping may repeat a vertex
     number, *values = each_at(np.flatnonzero(changed), number, *values)
-    left, right = np.array([line.sides for line in lines], dtype=int).reshape(-1, 2)[number].T
+    left, right = np.array([line.flags for line in lines], dtype=int).reshape(-1, 2)[number].T
     vertices = dict(zip(scales, values, strict=True))
     return Lines(output, number, vertices, left, right, max(map(_doubt, cells)))
 

@@ -11,9 +11,9 @@ from phasediag.sweep.tracing.plane import Plane
 from phasediag.sweep.tracing.slivers import is_sharp
 from phasediag.sweep.tracing.tolerances import LINE_ERROR, SMALLEST_CELL
 
-_STATIONS = np.array([0.23, 0.5, 0.77])  # where a chord is probed
+_STATIONS = np.array([0.23, 0.5, 0.77])  # on a chord: about where an S or an arc strays most
 _BLURRED_CELL = LINE_ERROR / 8  # in a larger one, a sliver may only have been missed
-_SPECK = 16  # in units of the plane's resolution: a shorter length is mostly rounding error
+_MERE_ROUNDING = 16  # in units of the plane's resolution: a shorter length is mostly rounding error
 
 
 def with_sharp_turns(plane: Plane, cells: list[Cell]) -> list[Cell]:
@@ -23,10 +23,8 @@ def with_sharp_turns(plane: Plane, cells: list[Cell]) -> list[Cell]:
         (behind, ahead), (one, other) = crossing.links, crossing.cells
         if behind and ahead and one and other:
             first, here, last = behind.point, crossing.point, ahead.point
-            if (
-                is_sharp(first, here, last)
-                and dist(first, here) + dist(here, last) > _SPECK * plane.resolution
-            ):
+            shortest = _MERE_ROUNDING * plane.resolution
+            if is_sharp(first, here, last) and dist(first, here) + dist(here, last) > shortest:
                 found += (one, other)
     return found
 
@@ -39,7 +37,7 @@ def with_stray_chords(plane: Plane, cells: list[Cell]) -> list[Cell]:
         return cells
     chords = [chord for cell in cells for chord in cell.chords or ()]
     start, end = _as_complex([(start.point, end.point) for start, end in chords]).T
-    expected = np.array([start.sides for start, _ in chords])[:, None, :]
+    expected = np.array([start.flags for start, _ in chords])[:, None, :]
     low, high = _as_complex([(cell.low, cell.high) for cell in cells])[owner].T[..., None, None]
 
     # Arrays are shaped (chord, station, left or right).
@@ -50,13 +48,13 @@ def with_stray_chords(plane: Plane, cells: list[Cell]) -> list[Cell]:
     probes = stations + aside[:, None, None] * (1, -1)
     x, y = np.clip(probes.real, low.real, high.real), np.clip(probes.imag, low.imag, high.imag)
 
-    # A probe says nothing if it is near another chord, or past it.
+    # A probe says nothing if it is near another chord of its cell, or past it.
     own, other = _pairs_within(owner)
     origin, direction = start[other, None, None], heading[other, None, None]
     side = np.sign(_leftward(stations[own], origin, direction))
     clear = side * _leftward((x + 1j * y)[own], origin, direction) > LINE_ERROR
     telling = np.ones(x.shape, dtype=bool)
-    telling[length <= _SPECK * plane.resolution] = False
+    telling[length <= _MERE_ROUNDING * plane.resolution] = False
     np.logical_and.at(telling, own, clear)
 
     wrong = plane.flags_at(x[telling], y[telling]) != np.broadcast_to(expected, x.shape)[telling]
@@ -74,7 +72,7 @@ def is_blurred(plane: Plane, cell: Cell) -> bool:
     Cuts would find noise. Its lines are as one, so any point of them will do for the junction.
     """
     widths = (dist(a.point, b.point) for a, b in pairwise(cell.rim) if a.track is b.track)
-    if cell.size > _BLURRED_CELL or min(widths, default=1) > _SPECK * plane.resolution:
+    if cell.size > _BLURRED_CELL or min(widths, default=1) > _MERE_ROUNDING * plane.resolution:
         return False
     points = _as_complex([crossing.point for crossing in cell.rim])
     reach = max(points - points[0], key=abs)
@@ -94,21 +92,22 @@ def _agrees_with_grid(plane: Plane, cell: Cell) -> bool:
 
     # Going round the rim, a chord's first end opens the part of the cell that it cuts off.
     nodes = across.positions[rows, None] + 1j * up.positions[columns]
-    right = flags == corner_flag
+    agrees = flags == corner_flag
     near = np.zeros(flags.shape, dtype=bool)
     for start, end in sorted(cell.chords, key=lambda chord: min(map(cell.rim.index, chord))):
         origin, step = complex(*start.point), complex(*end.point) - complex(*start.point)
         leftward = _leftward(nodes, origin, step / (abs(step) or 1))
-        left_flag, right_flag = start.sides
+        left_flag, right_flag = start.flags
         if cell.rim.index(start) < cell.rim.index(end):
-            right = np.where(leftward < 0, flags == right_flag, right)
+            agrees = np.where(leftward < 0, flags == right_flag, agrees)
         else:
-            right = np.where(leftward > 0, flags == left_flag, right)
+            agrees = np.where(leftward > 0, flags == left_flag, agrees)
         near |= (np.abs(leftward) < 2 * LINE_ERROR) & ((flags == left_flag) | (flags == right_flag))
-    return bool((right | near).all())
+    return bool((agrees | near).all())
 
 
 def _as_complex(points: object) -> Array:
+    """Pairs (x, y) as x + iy, so that multiplying by i turns to the left."""
     return np.array(points).view(complex)[..., 0]
 
 

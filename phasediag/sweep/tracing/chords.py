@@ -1,4 +1,4 @@
-"""Cells: rectangles in which the crossings on the rim are joined by straight chords."""
+"""Pairing the crossings on the rim of a cell, which is a rectangle, by straight chords."""
 
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -6,12 +6,12 @@ from itertools import accumulate
 
 from phasediag.sweep.tracing.crossings import AHEAD, BEHIND, Crossing, Track
 from phasediag.sweep.tracing.plane import Point
-from phasediag.sweep.tracing.tolerances import MAX_FINE_CUTS
 
 Chord = tuple[Crossing, Crossing]
 """From where a line enters a cell to where it leaves."""
 
-_CROSSINGS_A_FLAG = 8
+_MAX_FINE_CUTS = 200  # of cells below LINE_ERROR, within one starting cell; only noise needs more
+_CROSSINGS_A_FLAG = 8  # on a rim; a band that passes through makes only four
 
 
 @dataclass(slots=True)
@@ -20,7 +20,7 @@ class Family:
 
     pending: list["Cell"]
     """The mesh's queue of cells to look at."""
-    fine_cuts_left: int = MAX_FINE_CUTS
+    fine_cuts_left: int = _MAX_FINE_CUTS
     noise: float = 0.0
     """The greatest width over which flags were found mixed."""
 
@@ -73,12 +73,11 @@ class Cell:
         for side, track in enumerate(self.sides):
             found = track.between(self.low[track.axis], self.high[track.axis])
             counts.append(len(found))
-            backward = side >= 2
+            backward = side >= 2  # going anticlockwise, along the top and the left
             for crossing in reversed(found) if backward else found:
                 self.rim.append(crossing)
-                self.ways.append(
-                    AHEAD if (crossing.before > crossing.after) != backward else BEHIND
-                )
+                enters = (crossing.before > crossing.after) != backward
+                self.ways.append(AHEAD if enters else BEHIND)
 
         options = [pairs for pairs in _pairings(tuple(counts)) if all(map(self._fits, pairs))]
         if len(options) != 1:
@@ -86,7 +85,7 @@ class Cell:
             return
         rim = self.rim
         self.chords = [
-            (rim[i], rim[j]) if self.ways[i] else (rim[j], rim[i]) for i, j in options[0]
+            (rim[i], rim[j]) if self.ways[i] == AHEAD else (rim[j], rim[i]) for i, j in options[0]
         ]
         for start, end in self.chords:
             start.links[AHEAD], end.links[BEHIND] = end, start
@@ -94,7 +93,7 @@ class Cell:
 
     def _fits(self, pair: tuple[int, int]) -> bool:
         i, j = pair
-        return self.ways[i] != self.ways[j] and self.rim[i].sides == self.rim[j].sides
+        return self.ways[i] != self.ways[j] and self.rim[i].flags == self.rim[j].flags
 
 
 @lru_cache(maxsize=1024)
@@ -109,7 +108,7 @@ def _pairings(counts: tuple[int, ...]) -> list[list[tuple[int, int]]]:
     if total % 2:
         return []
     surplus = (bottom + top - right - left) // 2
-    upright, level = max(surplus, 0), max(-surplus, 0)
+    upright, level = max(surplus, 0), max(-surplus, 0)  # chords between opposite sides
     found = []
     for first in range(bottom - upright + 1):
         second = right - level - first

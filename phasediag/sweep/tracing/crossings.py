@@ -1,4 +1,4 @@
-"""Tracks: the level or upright segments that part the cells, and where boundaries cross them."""
+"""Where boundaries cross the tracks, which are the level or upright segments between cells."""
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
@@ -42,7 +42,7 @@ class Crossing:
         return self.track.point_at((self.low + self.high) / 2)
 
     @property
-    def sides(self) -> tuple[int, int]:
+    def flags(self) -> tuple[int, int]:
         """The flags on the left and right of its line."""
         return (self.before, self.after) if self.before > self.after else (self.after, self.before)
 
@@ -74,9 +74,9 @@ class Track:
     def between(self, low: float, high: float) -> list[Crossing]:
         """The crossings between two samples."""
         found = self.crossings
-        return (
-            found and found[bisect_left(found, low, key=_LOW) : bisect_left(found, high, key=_LOW)]
-        )
+        if not found:  # as on most tracks
+            return []
+        return found[bisect_left(found, low, key=_LOW) : bisect_left(found, high, key=_LOW)]
 
     def flag_at(self, sample: float) -> int:
         passed = bisect_left(self.crossings, sample, key=_LOW)

@@ -1,41 +1,75 @@
-"""From the cells' chords to whole lines."""
+"""From the cells' chords to whole lines, with one junction for each knot of tiny ones.
 
-from collections.abc import Hashable, Iterable, Sequence
+The smallest cells leave a knot at a junction or corner, rounding error leaves one at a cusp, and a
+solver's noise a larger one.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise, product
+from math import dist
 from statistics import fmean
 
 from phasediag.sweep.tracing.chords import Cell
 from phasediag.sweep.tracing.crossings import AHEAD
-from phasediag.sweep.tracing.knots import Line, untangled
-from phasediag.sweep.tracing.tolerances import SMALLEST_CELL
+from phasediag.sweep.tracing.plane import Point
+from phasediag.sweep.tracing.tolerances import KNOT, SMALLEST_CELL, VERTEX_ERROR
+
+_SPECK = 4 * SMALLEST_CELL  # points this close cannot be told apart
 
 
-def join_lines(cells: Iterable[Cell]) -> list[Line]:
+@dataclass(slots=True)
+class Polyline:
+    points: list[Point]
+    flags: tuple[int, int]
+    """The flags on its left and right."""
+
+    @property
+    def ends(self) -> tuple[Point, Point]:
+        return self.points[0], self.points[-1]
+
+    def is_within(self, reach: float) -> bool:
+        return all(dist(self.points[0], point) <= reach for point in reversed(self.points))
+
+    def is_a_speck(self) -> bool:
+        """Whether it is a short loop round next to nothing."""
+        if self.points[0] != self.points[-1] or not self.is_within(KNOT):
+            return False
+        points = [complex(*point) - complex(*self.points[0]) for point in self.points]
+        area = abs(sum((a.conjugate() * b).imag for a, b in pairwise(points))) / 2
+        return area < KNOT * VERTEX_ERROR
+
+
+def join_lines(cells: Iterable[Cell]) -> list[Polyline]:
     """The lines through these cells. Where a cell's crossings do not pair up, they meet."""
-    pieces: list[Line] = []
+    pieces: list[Polyline] = []
     joints: list[tuple[Hashable, Hashable]] = []  # crossings, since two may round to one point
     for cell in cells:
         is_corner = cell.turns_sharply and cell.size <= SMALLEST_CELL
         if cell.chords is not None and not is_corner:
-            pieces += (Line([start.point, end.point], start.sides) for start, end in cell.chords)
+            pieces += (
+                Polyline([start.point, end.point], start.flags) for start, end in cell.chords
+            )
             joints += cell.chords
         elif cell.rim:
             x, y = map(fmean, zip(*(crossing.point for crossing in cell.rim), strict=True))
-            hub = _snapped(x), _snapped(y)
+            hub = _onto_frame(x), _onto_frame(y)
             for crossing, way in zip(cell.rim, cell.ways, strict=True):
                 points, loose_end = [crossing.point, hub], object()
-                pieces.append(Line(points if way == AHEAD else points[::-1], crossing.sides))
+                pieces.append(Polyline(points if way == AHEAD else points[::-1], crossing.flags))
                 joints.append((crossing, loose_end) if way == AHEAD else (loose_end, crossing))
-    lines = untangled(_chain(pieces, joints))
+    lines = _untangled(_chain(pieces, joints))
     return [line for line in _chain(lines, [line.ends for line in lines]) if not line.is_a_speck()]
 
 
-def _snapped(position: float) -> float:
+def _onto_frame(position: float) -> float:
     """A position, moved onto the frame if it cannot be told from it."""
     return float(round(position)) if min(position, 1 - position) < SMALLEST_CELL else position
 
 
-def _chain(pieces: list[Line], joints: Sequence[tuple[Hashable, Hashable]]) -> list[Line]:
-    """Join pieces at each joint where just one arrives, and just one leaves with the same sides."""
+def _chain(pieces: list[Polyline], joints: Sequence[tuple[Hashable, Hashable]]) -> list[Polyline]:
+    """Join pieces at each joint where just one arrives, and just one leaves with the same flags."""
     arriving: dict[Hashable, list[int]] = {}
     leaving: dict[Hashable, list[int]] = {}
     for i, (start, end) in enumerate(joints):
@@ -45,7 +79,7 @@ def _chain(pieces: list[Line], joints: Sequence[tuple[Hashable, Hashable]]) -> l
         into[0]: out[0]
         for joint, into in arriving.items()
         if len(into) == len(out := leaving.get(joint, [])) == 1
-        and pieces[into[0]].sides == pieces[out[0]].sides
+        and pieces[into[0]].flags == pieces[out[0]].flags
     }
     continued = set(following.values())
     unused = dict(enumerate(pieces))
@@ -57,3 +91,67 @@ def _chain(pieces: list[Line], joints: Sequence[tuple[Hashable, Hashable]]) -> l
                 line.points += unused.pop(last).points[1:]
             lines.append(line)
     return lines
+
+
+class _Knots:
+    """Ends of lines, gathered into single points."""
+
+    def __init__(self, lines: list[Polyline]) -> None:
+        self._moved: dict[Point, Point] = {}
+        self._radius: dict[Point, float] = {}
+        self._long = Counter(end for line in lines if not line.is_within(KNOT) for end in line.ends)
+        """How many long lines end at each point."""
+
+    def home(self, point: Point) -> Point:
+        while point in self._moved:
+            point = self._moved[point]
+        return point
+
+    def tie(self, *ends: Point) -> bool:
+        """Gather two ends, unless one would move too far. The frame and the tips stay put."""
+        stays, goes = sorted(map(self.home, ends), key=lambda end: (_freedom(end), self._long[end]))
+        radius = self._radius.get(goes, 0) + dist(stays, goes)
+        if stays == goes or radius > KNOT:
+            return False
+        self._moved[goes] = stays
+        self._radius[stays] = max(self._radius.get(stays, 0), radius)
+        return True
+
+
+def _untangled(lines: list[Polyline]) -> list[Polyline]:
+    """Ends become one if they all but touch, or if several short lines run between them."""
+    knots = _Knots(lines)
+    for ends in _touching([end for line in lines for end in line.ends]):
+        knots.tie(*ends)
+    short = [line for line in lines if line.is_within(KNOT)]
+    while True:  # tying one knot may bring the lines of another side by side
+        links = Counter(tuple(sorted(map(knots.home, line.ends))) for line in short)
+        tied = [knots.tie(*ends) for ends, count in links.items() if count > 1]
+        if not any(tied):
+            break
+
+    kept = []
+    for line in lines:
+        first, last = map(knots.home, line.ends)
+        is_island = line.ends[0] == line.ends[1] and not line.is_a_speck()
+        if first != last or is_island or not line.is_within(KNOT):
+            inner = [p for p in line.points if min(dist(p, first), dist(p, last)) > _SPECK]
+            kept.append(Polyline([first, *inner, last], line.flags))
+    return kept
+
+
+def _touching(ends: list[Point]) -> Iterator[tuple[Point, Point]]:
+    """Pairs of close ends. Any such pair shares a box in one of four staggered tilings."""
+    for shift_x, shift_y in product((0, _SPECK), repeat=2):
+        boxes: dict[Point, Point] = {}
+        for end in dict.fromkeys(ends):
+            box = (end[0] + shift_x) // (2 * _SPECK), (end[1] + shift_y) // (2 * _SPECK)
+            other = boxes.setdefault(box, end)
+            both_on_frame = max(_freedom(end), _freedom(other)) < 2  # those are sharply placed
+            if dist(end, other) < (VERTEX_ERROR if both_on_frame else _SPECK):
+                yield end, other
+
+
+def _freedom(point: Point) -> int:
+    """2 inside the frame, 1 on a side of it, and 0 at a corner."""
+    return (0 < point[0] < 1) + (0 < point[1] < 1)

@@ -6,14 +6,16 @@ from collections.abc import Callable
 import numpy as np
 
 from phasediag.arrays import Floats, Ints
-from phasediag.sweep.tracing.tolerances import MAX_POINTS, VERTEX_ERROR
+from phasediag.sweep.tracing.tolerances import VERTEX_ERROR
 
 Evaluate = Callable[[Floats, Floats], Ints]
 """The flags at some values of the two axes, with -1 where a point fails."""
 Point = tuple[float, float]
 
 FAILED = -1
-_ROUNDING = 4 * float(np.finfo(float).eps)
+MAX_POINTS = 500_000
+"""The limit of work, unless the grid has more points: then it is that many."""
+_ROUNDING = 4 * float(np.finfo(float).eps)  # of the few operations from a position to its value
 _HAIR = np.array([2, 5])  # in units of the resolution, and off the diagonal
 
 

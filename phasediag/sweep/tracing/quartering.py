@@ -1,4 +1,4 @@
-"""The cells that cover the frame, and cutting them."""
+"""The mesh of cells that covers the frame, and cutting a cell in four."""
 
 from itertools import pairwise, product
 from math import dist

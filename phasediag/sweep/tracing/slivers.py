@@ -14,8 +14,8 @@ from phasediag.sweep.tracing.tolerances import SHARP_TURN
 
 _TRAIL_POINTS = 4  # a cubic
 _SPACING = 0.4  # of the cell's size: closer points would magnify their errors
-_LONGEST_WALK = 40
-_NEWTON_STEPS = 4
+_LONGEST_WALK = 40  # vertices; they crowd at a corner, and a closed line has no end
+_NEWTON_STEPS = 4  # enough for a guess on a nearly straight course
 _THIN = 0.25  # of the cell's size: the cuts' own samples find what is wider
 
 
@@ -78,11 +78,13 @@ def slivers_of(cell: Cell) -> list[Sliver]:
     for i in range(len(rim)):
         one, other = trails[i - 1], trails[i]
         axis = 1 - rim[i].track.axis
-        if len(longer := max(one, other, key=len)) > 1:
-            axis = int(abs(longer[1][1] - longer[0][1]) > abs(longer[1][0] - longer[0][0]))
+        if len(longer := max(one, other, key=len)) > 1:  # the axis that it runs most along
+            (x0, y0), (x1, y1) = longer[:2]
+            axis = int(abs(y1 - y0) > abs(x1 - x0))
         first, second = (Course(_monotone(trail, axis), axis) for trail in (one, other))
         starts = one[0][axis], other[0][axis]
-        if max(abs(first.at(start)[0] - second.at(start)[0]) for start in starts) < _THIN * size:
+        width = max(abs(first.at(start)[0] - second.at(start)[0]) for start in starts)
+        if width < _THIN * size:
             found.append(Sliver(axis, first, second))
     return found
 
@@ -104,6 +106,7 @@ def _trail(cell: Cell, crossing: Crossing, inward: int) -> list[Point]:
             break
         crossing = following
         walked.append(crossing.point)
+    # A short trail takes the walk's end too, unless that all but repeats its last point.
     if len(trail) < _TRAIL_POINTS and dist(walked[-1], trail[-1]) > dist(trail[0], trail[-1]) / 4:
         trail.append(walked[-1])
     return trail

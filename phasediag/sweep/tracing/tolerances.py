@@ -1,4 +1,4 @@
-"""How closely boundaries are traced, and at what cost. Lengths are fractions of an axis's span."""
+"""How closely boundaries are traced. Lengths are fractions of an axis's span."""
 
 from math import cos, radians
 
@@ -16,10 +16,3 @@ SLIVER_PARTS = 128
 """Brackets beside a sliver are at most this part of its width, so that it can be extrapolated."""
 SHARP_TURN = cos(radians(35))
 """A line that turns by more at a vertex has a corner there, or has lost a sliver."""
-
-MAX_POINTS = 500_000
-"""The limit of work, unless the grid has more points: then it is that many."""
-MAX_PASSES = 1000
-"""The most passes over the cells. Each one halves them, or takes a sliver one cell further."""
-MAX_FINE_CUTS = 200
-"""Cuts of cells below LINE_ERROR within one starting cell. Only noise needs more."""

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import phasediag as pd
-from phasediag.sweep.tracing import plane, tolerances
+from phasediag.sweep.tracing import plane
 from tests.sweep.tracing import diagrams
 from tests.sweep.tracing.diagrams import scatter
 from tests.sweep.tracing.measuring import (
@@ -255,9 +255,10 @@ def test_noise_stops_at_the_limit_says_so_and_spares_the_rest(monkeypatch):
     def flags(x, y):
         return np.where((x > 0.8) & (y > 0.8), 3 + (scatter(x, y) < 0.5), tee(x, y))
 
-    monkeypatch.setattr(plane, "MAX_POINTS", tolerances.MAX_POINTS // 5)
+    limit = plane.MAX_POINTS // 5
+    monkeypatch.setattr(plane, "MAX_POINTS", limit)
     traced = trace(flags)
-    assert traced.points <= tolerances.MAX_POINTS // 5
+    assert traced.points <= limit
     assert LINE_TARGET < traced.lines.unresolved < 0.03
     for pair, (true,) in TEE.items():
         assert distance(true, traced.curves(*pair)).max() <= traced.lines.unresolved
