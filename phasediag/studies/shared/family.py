@@ -38,7 +38,7 @@ class Family(Generic[Member]):
             point = ", ".join(f"{name} = {value:g}" for name, value in values)
             is_own = any(str(error).startswith(f"{p.name} is") for p in self.parameters)
             place = f"at {point}, " if point and not is_own else ""
-            raise InputError(f"{place}{error} Change it.") from None
+            raise InputError(f"{place}{error}") from None
 
 
 def point_count(block: Block) -> int:

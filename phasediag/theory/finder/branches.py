@@ -89,12 +89,15 @@ def _turning_points(model: Model) -> tuple[Ints, Floats, Floats, Ints]:
     if level.size:
         ending = model.take(level)
         last = ending.snr_at(nodes[level, -1])
-        spent = np.isinf(ending.alpha_perfect) & (ending.odds(last) > model.law.max_odds / 10)
+        must_rise = np.isinf(ending.alpha_perfect)
+        spent = must_rise & (ending.odds(last) > model.law.max_odds / 10)
+        stranded = level[must_rise & ~spent]  # the scan ended too soon, or saw only noise
         level, last = level[spent], last[spent]
         at = np.searchsorted(row, level, "right")
         row, snr = np.insert(row, at, level), np.insert(snr, at, last)
         alpha = np.insert(alpha, at, model.take(level).state(last).alpha)
         values[level, -1] = 0
+        failed = np.union1d(failed, stranded)
 
     # α(r) may fall from its very start, or to its very end.
     for column, side, r in ((0, "left", 0), (-1, "right", np.inf)):

@@ -1,7 +1,7 @@
 """A law of the user's own, given by its density."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,7 @@ from phasediag.theory.laws.survey.asymptote import MAX_ODDS, RESOLVED, SAMPLED, 
 from phasediag.theory.laws.survey.function import Restricted
 from phasediag.theory.laws.survey.posterior import LEAST, below, likelihood, pointwise, posterior
 from phasediag.theory.laws.survey.profiles import ROUNDING, Profiles
-from phasediag.theory.laws.survey.wells import stationary_points
+from phasediag.theory.laws.survey.wells import has_single_well
 from phasediag.theory.laws.unlabelled import UnlabelledLaw, divergence
 from phasediag.theory.numerics.blur import integrate_blurred
 
@@ -172,9 +172,9 @@ class Density(UnlabelledLaw):
         return np.interp(rng.random(count) * below[-1], below, x)
 
     def has_single_well(self) -> Bools:
-        turns = []
+        single = []
         for law in self._law.reshape(-1, 1):
             x = self._fine_grid(law, 256)
             x[[0, -1]] += [-1e-9, 1e-9]  # to see a wall there
-            turns.append(stationary_points(x, self._profiles.pdf(law, x)))
-        return np.reshape(turns, self.shape) == 1
+            single.append(has_single_well(partial(self._profiles.pdf, law), x))
+        return np.reshape(single, self.shape)

@@ -52,7 +52,7 @@ class Perceptron(TwoLabels, UnlabelledLaw):
         return Window(0 * high, high, flip_steepness(self.flip, 0), 0 * high)
 
     def _noiseless_error(self, odds: Floats) -> Floats:
-        return self.flip + self.fidelity * np.arctan2(1, np.sqrt(odds)) / np.pi
+        return np.arctan2(1, np.sqrt(odds)) / np.pi
 
     def _steepness(self, odds: Floats) -> Floats:
         return np.sqrt(odds / (self.spread + self.noise * self.noise * odds))

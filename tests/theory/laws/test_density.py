@@ -206,6 +206,36 @@ def test_g_grows_as_a_logarithm_at_a_linear_zero():
     assert_allclose(np.diff(gain) / np.diff(np.log(odds)), 0.5, rtol=1e-4)
 
 
+def test_a_logarithm_is_followed_far_past_the_finest_blur():
+    """The standardized triangle has two zeros of slope 1/6."""
+    odds = np.array([1e30, 1e90])
+    law = Density(lambda x: 1 - np.abs(x), -1, 1, standardize=True)
+    gain = odds / law.flat(odds.shape).curve(odds).alpha
+    assert_allclose(np.diff(gain) / np.diff(np.log(odds)), 1 / 6, rtol=3e-8)
+
+
+def test_rounding_error_in_a_faint_law_is_no_hard_edge():
+    """Student's law departs from the normal as 1/ν, so that every α grows as ν²."""
+    nu = np.array([3e3, 1e4, 1e5])
+    law = Density(lambda x, n: (1 + x * x / n) ** (-(n + 1) / 2), standardize=True, args=[nu])
+    scaled = thresholds(law, prior="binary").alpha_1 / nu**2
+    assert_allclose(scaled, scaled[0], rtol=2e-3)
+
+
+def test_a_law_lost_in_its_rounding_error_has_no_infinite_jump():
+    found = thresholds(Density(lambda x: (1 + x * x / 1e7) ** -5000000.5), prior="binary")
+    assert not found.converged or found.phase == Phase.continuous
+
+
+def test_only_the_gaussian_among_its_neighbours_has_a_single_well():
+    """|λ|^β − λ²/2 turns at β^(1/(2 − β)), which here runs from 10⁻³⁰ to 10³⁰."""
+    beta = np.array([1.9, 1.99, 2, 2.01, 2.05])
+    law = Density(lambda x, b: np.exp(-(np.abs(x) ** b)), args=[beta])
+    assert ((thresholds(law).phase == Phase.variance) == (beta == 2)).all()
+    walled = Density(lambda x: np.exp(-(np.abs(x) ** 1.9)), -3, 3)
+    assert thresholds(walled).phase == Phase.variance
+
+
 def test_with_a_discrete_prior_only_a_hard_edge_brings_alpha_1_to_zero():
     power = np.array([0, 0.5, 0.9, 1, 1.1, 1.5, 3])
     law = Density(lambda x, a: x**a * np.exp(-x * x), 0, standardize=True, args=[power])

@@ -84,3 +84,10 @@ def test_errors_in_closed_form():
     assert_allclose(curves.generalization_error, np.arccos(curves.r_bayes) / np.pi, atol=1e-15)
     door = learning_curves(Door(1.959964, flip=[[0], [0.1]]), [0, 50], "binary")
     assert_allclose(door.generalization_error, [[0.05, 0], [0.14, 0.1]], atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("law", "error"), [(Perceptron(), 0), (Door(1), 0), (Door(1, flip=0.1), 0.1), (Relu(), 0)]
+)
+def test_after_exact_recovery_only_the_flips_are_errors(law, error):
+    assert learning_curves(law, 10, prior="binary").generalization_error == error

@@ -52,6 +52,7 @@ def test_only_an_odd_rule_folds():
         (lambda x: 0.5 + x / 100, "must be from 0 to 1"),
         (lambda x: 1.5 * np.exp(-1e4 * (x - 1.1) ** 2), "must be from 0 to 1"),
         (lambda x: np.sqrt(np.tanh(x)), "is nan at"),
+        (lambda x: np.exp(500 * x) / (1 + np.exp(500 * x)), "overflows, write"),
         (lambda x: math.exp(-x * x), "function of NumPy arrays"),
     ],
 )

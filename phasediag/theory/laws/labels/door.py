@@ -122,7 +122,7 @@ class Door(TwoLabels, LabelledLaw):
         ties = ties.take((ties.f1 > 0) & (ties.f2 < 0))
         kink[ties.row] += solve(lambda row, x: lead(row, low[row] + x), ties, tolerance=1e-9)
         edges = np.column_stack([np.linspace(low, high, 5, axis=1), kink])
-        return self.flip + self.fidelity * integrate(rarer, *panels(edges), self.size)[0]
+        return integrate(rarer, *panels(edges), self.size)[0]
 
     def label(self, rng: np.random.Generator, field: Floats) -> Floats:
         return self._flipped(rng, np.abs(self._blurred(rng, field)) > self.width)

@@ -65,8 +65,9 @@ class NoisyLaw(Law):
         return total
 
     def generalization_error(self, odds: Floats) -> Floats:
-        odds = np.clip(odds, 1 / self.max_odds, self.max_odds)
-        return self._noiseless_error(odds / (self.spread + self.noise * self.noise * odds))
+        z = np.clip(odds, 1 / self.max_odds, self.max_odds)
+        error = self._noiseless_error(z / (self.spread + self.noise * self.noise * z))
+        return np.where(np.isinf(odds) & (self.noise == 0), 0, error)
 
     def allowance(self, odds: Floats) -> Floats:
         return np.full(odds.shape, self._margin_noise)

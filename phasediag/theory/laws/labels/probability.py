@@ -203,4 +203,6 @@ def _refuse(faulty: Bools, chance: Floats, x: Floats, law: Ints) -> None:
         chance, x, law = (array[faulty] for array in arrays)
         at = np.lexsort((np.abs(x), law))[0]
         fault = f"the probability is {chance[at]:.6g} at λ = {x[at]:.6g}, but must be from 0 to 1."
+        if np.isnan(chance[at]):
+            fault += " If it overflows, write exp(a)/(1 + exp(a)) as 1/(1 + exp(-a))."
         raise bad(2 * law[at], fault)  # counted as the densities are, two a law

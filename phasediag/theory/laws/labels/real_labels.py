@@ -48,8 +48,7 @@ class RealLabels(NoisyLaw, LabelledLaw):
         return 1.0 * (self.noise == 0)
 
     def generalization_error(self, odds: Floats) -> Floats:
-        error = self.spread * super().generalization_error(odds)
-        return np.where(np.isinf(odds) & (self.noise == 0), 0, error)
+        return self.spread * super().generalization_error(odds)
 
 
 class Linear(RealLabels):

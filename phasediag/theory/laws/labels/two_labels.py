@@ -73,6 +73,10 @@ class TwoLabels(NoisyLaw):
     def sharpness(self) -> Floats:
         return ((self.noise == 0) & ~self.is_normal) / 2
 
+    def generalization_error(self, odds: Floats) -> Floats:
+        """A subclass's `_noiseless_error` is that with no flips either."""
+        return self.flip + self.fidelity * super().generalization_error(odds)
+
     @np.errstate(divide="ignore", invalid="ignore", over="ignore")  # the labels may say nothing
     def _noiseless(self, odds: Floats, information: bool) -> Curve:
         low, high, *steepnesses = self._window(odds)

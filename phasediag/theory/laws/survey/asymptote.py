@@ -15,7 +15,9 @@ RESOLVED = 1e12  # the largest z at which the integrals are computed
 MAX_ODDS = 1e99
 SAMPLED = np.array([[1e5], [1e10], [RESOLVED]])
 _NOISE = 1e-8  # of d ln G/d ln z
-_SHARP = 1e-3  # the least κ that is no logarithm
+_GRAIN = 1e-19  # of dG/dz: a density's rounding error ε looks like structure, and adds ε²·z to G
+_LOGARITHM = 1e-4  # the largest κ that stands for 0
+_SHARP = 1e-3  # the least κ whose effect is within reach
 _FALLING = 1.05  # d ln G/d ln r, with d ln z/d ln r ≈ ln z
 _FADING, _EVIDENT = -0.25, 0.2  # κ below which G soon settles; a growth that shows a hard edge
 
@@ -33,13 +35,18 @@ class Asymptote(NamedTuple):
     @np.errstate(divide="ignore", invalid="ignore")  # the standard normal has no G
     def of(cls, curve: Curve) -> "Asymptote":
         """From the curve at each of SAMPLED, flattened."""
-        gain, growth = SAMPLED / curve.alpha.reshape(3, -1), 1 - curve.margin.reshape(3, -1)
-        rise = gain * growth
-        power = np.log(rise[2] / rise[1]) / np.log(SAMPLED[2] / SAMPLED[1])
-        grows = (growth[2] > _NOISE) & np.isfinite(power)
-        power = np.where(grows, np.minimum(power, 0.5), -1)
-        is_slow = (power > _FADING) & (growth[0] < _EVIDENT)
-        return cls(gain[2], np.where(grows, growth[2], 0), power, is_slow)
+        gains, growths = SAMPLED / curve.alpha.reshape(3, -1), 1 - curve.margin.reshape(3, -1)
+        _, earlier, rise = gains * growths  # dG/d ln z
+        span = SAMPLED[2] / SAMPLED[1]
+        power = np.log(rise / earlier) / np.log(span)
+        grows = (growths[2] > _NOISE) & (rise > _GRAIN * RESOLVED) & np.isfinite(power)
+        # A logarithm's rise is constant, but for a term in 1/√z. That is summed to its end.
+        is_logarithm = np.abs(power) < _LOGARITHM
+        passing = np.where(is_logarithm, (earlier - rise) / (np.sqrt(span) - 1), 0)
+        gain, rise = gains[2] + 2 * passing, rise - passing
+        power = np.select([~grows, is_logarithm], [-1, 0], np.minimum(power, 0.5))
+        is_slow = (power > _FADING) & (growths[0] < _EVIDENT)
+        return cls(gain, np.where(grows, rise / gain, 0), power, is_slow)
 
     @property
     def sharpness(self) -> Floats:

@@ -1,5 +1,7 @@
 """The wells of V*, from a density on a fine grid."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from phasediag.arrays import Floats, each_at
@@ -8,13 +10,22 @@ from phasediag.theory.laws.survey.profiles import ROUNDING
 _FADED, _SOLID = 1e-12, 1e-9  # of the peak: a step from one to the other is a wall
 _STRIDE = 8  # nodes between those that measure a curvature
 _STRAIGHT = 1e-6
+_OCTAVES = np.array([[1 / 8], [1 / 4], [1 / 2]])  # of the way to each end
+_STEADY = 1e-3  # of its distance from 2: the most by which a true power seems to vary
 
 
-def stationary_points(x: Floats, pdf: Floats) -> int:
-    """How often −V* = ln P* + λ²/2 turns."""
+def has_single_well(density: Callable[[Floats], Floats], x: Floats) -> bool:
+    """Whether −V* = ln P* + λ²/2 turns just once. The grid reaches past any wall."""
+    pdf = density(x)
     seen, solid = pdf > _FADED * pdf.max(), pdf > _SOLID * pdf.max()
     wall = ~seen & (np.append(solid[1:], False) | np.append(False, solid[:-1]))
     x, pdf, wall = each_at(seen | wall, x, pdf, wall)
+
+    # V* = c·|λ|^β − λ²/2 turns on both sides of 0. For β near 2, no grid is fine or wide enough.
+    power = _power_of_decay(density, x[[0, -1]])
+    if power > 2 or (power < 2 and not wall[[0, -1]].all()):
+        return False
+
     height = np.log(pdf + 1e-300) + x * x / 2
     # Where the density fades from sight, the curvature there tells how V* goes on.
     for end in (0, -1):
@@ -25,4 +36,13 @@ def stationary_points(x: Floats, pdf: Floats) -> int:
             height[end] = np.copysign(1e100, bend)
     rise = np.diff(height)
     signs = np.sign(rise[np.abs(rise) > ROUNDING * (1 + x[1:] ** 2 / 1000)])
-    return int(np.count_nonzero(np.diff(signs)))
+    return np.count_nonzero(np.diff(signs)) == 1
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _power_of_decay(density: Callable[[Floats], Floats], ends: Floats) -> float:
+    """β, if the density goes as exp(−c·|λ|^β) with a β that is not 2. Otherwise NaN."""
+    drop = np.log(density(np.zeros(1)) / density(_OCTAVES * ends))
+    powers = np.diff(np.log2(drop), axis=0)
+    power = float(powers.mean())
+    return power if np.ptp(powers) + ROUNDING < _STEADY * abs(power - 2) else np.nan
