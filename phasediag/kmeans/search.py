@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 
 from phasediag.arrays import Floats, Ints
-from phasediag.kmeans.descent import RUNS, around, better, descend, draw, hartigan, lloyd
+from phasediag.kmeans.descent import RUNS, SAME, around, better, descend, draw, hartigan, lloyd
 from phasediag.kmeans.partition import Partition
 from phasediag.kmeans.points import count_distinct, squared_distances
 
@@ -33,7 +33,7 @@ def best_partition(
     if start is not None:
         best = better(hartigan(best.relabelled(start[kept])), best)
     best = _search_large(best, rng) if large else swap_centers(best, rng)
-    return extended(best, kept, points, w)
+    return extended(best, kept, points, w, rng)
 
 
 def moderated(points: Floats, weights: Floats, k: int) -> Floats:
@@ -49,11 +49,15 @@ def weighty(points: Floats, weights: Floats, k: int) -> Ints:
     return np.flatnonzero(moderated(points, weights, k))
 
 
-def extended(part: Partition, kept: Ints, points: Floats, weights: Floats) -> Partition:
+def extended(
+    part: Partition, kept: Ints, points: Floats, weights: Floats, rng: np.random.Generator
+) -> Partition:
     """From the clusters of the kept points to those of all: the others join the nearest."""
     labels = around(part.centroids, points, weights).labels
     labels[kept] = part.labels
-    return Partition.of(points, labels, part.k, weights)
+    whole = Partition.of(points, labels, part.k, weights)
+    # A light point may lie so far out that it matters after all.
+    return swap_centers(whole, rng) if whole.sse > part.sse * (1 + SAME) else whole
 
 
 def kmeans_plus_plus(

@@ -57,7 +57,7 @@ def prove_clustering(
 
     lower = (tree.prove() if tree else plain.floor.proved) / 2
     plain.best = tree.best if tree else plain.best
-    best, sdp = extended(plain.best, kept, points, weights), plain.solution()
+    best, sdp = extended(plain.best, kept, points, weights, rng), plain.solution()
     denoised = best.centroids[best.labels]  # weightless points have no part in X
     denoised[kept] = sdp.denoised
     # The SDP had the moderated weights. Its lower bound holds for the true ones, but not its upper.

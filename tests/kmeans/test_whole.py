@@ -133,6 +133,6 @@ def test_a_light_but_remote_point_is_not_left_out_of_the_claims(k):
     points, weights = np.vstack([SQUARES, [1e12, 0]]), np.append(np.ones(len(SQUARES)), 1e-12)
     found = prove(points, k, weights)
     best = optimum(points, weights, k) if k == 1 else prove(SQUARES, 2).sse
-    assert found.sse_lower_bound <= best
+    assert found.sse_lower_bound <= best == pytest.approx(found.sse)
     assert found.trace_dx_upper >= 2 * best * (1 - 1e-12)
     assert found.tight <= found.optimal == (found.suboptimality <= 1e-4)

@@ -34,9 +34,9 @@ def deal(partition: Partition, size: int, rng: np.random.Generator) -> list[Subs
     rows = np.repeat(np.arange(len(copies)), copies)
     weights = (partition.weights / copies)[rows]
     owners = np.empty(len(rows), dtype=np.intp)
-    for cluster, centroid in enumerate(partition.centroids):
+    for cluster in np.flatnonzero(partition.masses):
         members = np.flatnonzero(partition.labels[rows] == cluster)
-        residuals = partition.points[rows[members]] - centroid
+        residuals = partition.points[rows[members]] - partition.centroids[cluster]
         owners[members] = _deal_cluster(residuals, weights[members], count, rng)
     order = np.argsort(owners, kind="stable")
     hands = np.split(order, np.bincount(owners, minlength=count).cumsum()[:-1])

@@ -122,3 +122,10 @@ def test_weightless_points_do_not_force_subsets():
     masked = find_clusters(points, 4, Effort(), weights=np.arange(len(points)) < 40)
     assert masked.optimal and masked.trace_dx_lower > 0
     assert masked.sse == pytest.approx(find_clusters(points[:40], 4, Effort()).sse)
+
+
+def test_a_light_but_remote_point_gets_its_own_cluster(monkeypatch):
+    shrink(monkeypatch, 50)
+    points = np.vstack([four_clusters(0, 100, 10)[0], np.full(10, 1e12)])
+    found = find_clusters(points, 5, Effort(), weights=np.append(np.ones(100), 1e-12))
+    assert sorted(found.sizes) == [1, 25, 25, 25, 25] and 0 < found.sse_lower_bound < found.sse
