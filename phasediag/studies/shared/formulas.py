@@ -130,6 +130,9 @@ def _family(
 def _formula(law: Mapping[str, object], key: str) -> _Formula:
     if law[key] is None:
         raise InputError(f"'{key}' is empty. Give a formula of {VARIABLE}.")
+    if callable(law[key]):
+        given = "Density" if key == "pdf" else "Probability"
+        raise InputError(f"'{key}' takes a formula as text. Give a function as law={given}(f).")
     expression = Expression(law[key])
     return _Formula(expression, tuple(name for name in _names(expression) if name != VARIABLE))
 

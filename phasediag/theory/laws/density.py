@@ -80,8 +80,7 @@ class Density(UnlabelledLaw):
         return self._profiles.departure[self._law]
 
     def finest(self) -> Floats:
-        is_slow = self._distinct._asymptote.is_slow[self._law]
-        return np.where(is_slow, self.max_odds**-0.5, self._profiles.finest[self._law])
+        return np.minimum(self._distinct._asymptote.finest, self._profiles.finest)[self._law]
 
     def sharpness(self) -> Floats:
         return self._distinct._asymptote.sharpness[self._law]

@@ -59,3 +59,14 @@ def test_only_an_odd_rule_folds():
 def test_bad_probabilities(probability, message):
     with pytest.raises(InputError, match=message):
         Probability(probability)
+
+
+def test_the_error_counts_a_label_that_only_just_wins():
+    """Behind a narrow door, the inner label is the likelier only in a sliver of t."""
+    width, noise = 0.0837, 0.0271
+    law = Probability(lambda x: 1 + ndtr((x - width) / noise) - ndtr((x + width) / noise))
+    odds = np.geomspace(60, 120, 30)
+    found, true = (
+        each.flat(odds.shape).generalization_error(odds) for each in (law, Door(width, noise))
+    )
+    assert_allclose(found, true, atol=1e-10)

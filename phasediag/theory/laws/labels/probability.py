@@ -23,6 +23,7 @@ _ROUNDING = 1e-12
 _OFF_CENTRE = 1e-3  # of the probes, so that x/|x| is not asked for its value at 0
 _SHARPEST = 1e24  # odds that stand for R = 1 in the generalization error
 _INSIDE = np.linspace(0.013, 0.983, 24)[:, None, None]  # shares of a piece's width
+_SLIVER = 1e-9  # a piece so narrow only holds a jump
 _TIE_NODES = np.arange(-7.75, 8, 0.5)
 
 
@@ -66,7 +67,7 @@ class Probability(LabelledLaw):
         x = (breaks[:-1] + _INSIDE * np.diff(breaks, axis=0)).reshape(-1, breaks.shape[1])
         law = np.arange(x.shape[1])
         mismatch = np.abs(self._chance.of(x, law) + self._chance.of(-x, law) - 1)
-        wide = np.tile(np.diff(breaks, axis=0) > 1e-9, (_INSIDE.size, 1))  # no sliver at a jump
+        wide = np.tile(np.diff(breaks, axis=0) > _SLIVER, (_INSIDE.size, 1))
         return np.asarray(~((mismatch > _ROUNDING) & wide).any(axis=0))
 
     def positive(self) -> Density:
@@ -137,11 +138,8 @@ class Probability(LabelledLaw):
             logs = both(row).smoothed(shifted - _FARTHEST, odds[row]).log_p + log_weights[:, row]
             return np.tanh((logs[0] - logs[1]) / 2)
 
-        # Two close ties need a narrow piece of the law between them.
         edges = given.breaks().reshape(2, self.size, -1) * np.sqrt(odds / (1 + odds))[:, None]
-        middles = np.hstack(list(edges[..., 1:] + edges[..., :-1])) / 2
-        nodes = np.sort(np.hstack([np.tile(_TIE_NODES, (self.size, 1)), middles.clip(-8, 8)]))
-        nodes += _FARTHEST
+        nodes = _tie_nodes(edges) + _FARTHEST
         every = np.arange(self.size)
         values = lead(every.repeat(nodes.shape[1]), nodes.ravel()).reshape(nodes.shape)
         brackets = bracket_all(lead, nodes, values)
@@ -163,6 +161,15 @@ class Probability(LabelledLaw):
             found[:, has] = given.take(np.array(which)).likelihood(omega[has], variance)
             found[0, has] += np.log(self._weights[which] + _NEVER)
         return Smoothed(*found)
+
+
+def _tie_nodes(edges: Floats) -> Floats:
+    """Where to look for ties. Two close ones need a narrow piece of a label's law between them."""
+    middles = np.hstack(list(edges[..., 1:] + edges[..., :-1])) / 2
+    nodes = np.sort(np.hstack([np.tile(_TIE_NODES, (len(middles), 1)), middles.clip(-8, 8)]))
+    # A node given twice would hide a dip beside it, so repeats go to the end.
+    nodes[np.diff(nodes, prepend=-np.inf) < _SLIVER] = 8
+    return np.sort(nodes)[:, : (nodes < 8).sum(axis=1).max() + 1]
 
 
 class _GivenLabel(Density):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phasediag.arrays import Bools, Floats, Ints
+from phasediag.arrays import Floats, Ints
 from phasediag.theory.laws.law import Curve
 
 RESOLVED = 1e12  # the largest z at which the integrals are computed
@@ -20,6 +20,7 @@ _LOGARITHM = 1e-4  # the largest κ that stands for 0
 _SHARP = 1e-3  # the least κ whose effect is within reach
 _FALLING = 1.05  # d ln G/d ln r, with d ln z/d ln r ≈ ln z
 _FADING, _EVIDENT = -0.25, 0.2  # κ below which G soon settles; a growth that shows a hard edge
+_SETTLED = 0.05  # of G: with less still to come, every feature that matters has shown
 
 
 class Asymptote(NamedTuple):
@@ -28,8 +29,8 @@ class Asymptote(NamedTuple):
     gain: Floats
     growth: Floats
     power: Floats
-    is_slow: Bools
-    """Whether a scan must follow it, since it shows late or settles late."""
+    finest: Floats
+    """The size of the last feature that G feels, however faint it is in the density."""
 
     @classmethod
     @np.errstate(divide="ignore", invalid="ignore")  # the standard normal has no G
@@ -45,8 +46,7 @@ class Asymptote(NamedTuple):
         passing = np.where(is_logarithm, (earlier - rise) / (np.sqrt(span) - 1), 0)
         gain, rise = gains[2] + 2 * passing, rise - passing
         power = np.select([~grows, is_logarithm], [-1, 0], np.minimum(power, 0.5))
-        is_slow = (power > _FADING) & (growths[0] < _EVIDENT)
-        return cls(gain, np.where(grows, rise / gain, 0), power, is_slow)
+        return cls(gain, np.where(grows, rise / gain, 0), power, _finest(gains, growths, power))
 
     @property
     def sharpness(self) -> Floats:
@@ -62,3 +62,12 @@ class Asymptote(NamedTuple):
         exponent = self.power[law] * span + 1e-100
         ratio = 1 + self.growth[law] * span * np.expm1(exponent) / exponent
         return odds / (self.gain[law] * ratio), 1 - self.growth[law] * np.exp(exponent) / ratio
+
+
+def _finest(gains: Floats, growths: Floats, power: Floats) -> Floats:
+    """Once a feature of size d shows, G lacks the share 1/(z·d²), and grows by as much."""
+    lacking = gains[1] / gains[0] - 1
+    inverse_square = np.where(lacking < _SETTLED, SAMPLED[0] * lacking, SAMPLED[1] * growths[1])
+    smooth = 1 / np.sqrt(np.fmax(inverse_square, 1))
+    # An edge has no size. A scan must follow one to the end if it shows late or settles late.
+    return np.select([power <= _FADING, growths[0] < _EVIDENT], [smooth, MAX_ODDS**-0.5], 1)
