@@ -1,21 +1,31 @@
 """The numbers that a figure draws, as columns."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from math import prod
 
 import numpy as np
 
 from phasediag.arrays import Array
+from phasediag.errors import InputError
 from phasediag.plot.histogram import histograms
 from phasediag.plot.style import Page
 from phasediag.plot.view import View
 from phasediag.sweep.layout import DONE
 
 Columns = dict[str, Array]
+_MAX_POINTS = 10_000_000
 
 
 def drawn_columns(views: Sequence[View], page: Page) -> Columns:
     """A row for each point of each view or, where no axis varies, for each bin."""
     if views[0].axes:
+        views = [replace(view, thin=False) for view in views]
+        if (points := sum(map(_size, views))) > _MAX_POINTS:
+            raise InputError(
+                f"this would read {points:,} points, and a table takes up to {_MAX_POINTS:,}. "
+                "Narrow it with --at, --xlim or --ylim, or use `phasediag show --csv`."
+            )
         return _stacked([_named(view, _points(view)) for view in views])
     parts = []
     for view, shown, edges, counts, _ in histograms(views, page):
@@ -24,6 +34,11 @@ def drawn_columns(views: Sequence[View], page: Page) -> Columns:
         output = {"output": np.full(counts.size, shown.name)}
         parts.append(_named(view, output | bins | {"trials": counts}))
     return _stacked(parts)
+
+
+def _size(view: View) -> int:
+    rows = prod(axis.values.size for axis in view.axes) if view.rows is None else view.rows.size
+    return rows * view.trials
 
 
 def _points(view: View) -> Columns:

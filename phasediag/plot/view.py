@@ -20,6 +20,7 @@ from phasediag.sweep.selection import held_values
 ALL_FAILED, NONE_RUN = -2, -1  # in place of a flag, where no trial is done
 MISSING = {ALL_FAILED: Word("failed", VERMILION), NONE_RUN: Word("not run", PURPLE)}
 _MAX_ALONG, _MAX_IN_ALL = 20_000, 2_500_000  # points that are read: more than a figure resolves
+_LEAST_ALONG = 100
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class View:
     shown: tuple[Shown, ...] = ()
     own: dict[str, Any] = field(default_factory=dict)
     """What tells it from the other views in its figure."""
+    thin: bool = True
+    """Whether to skip points that a figure could not resolve."""
 
     @cached_property
     def axes(self) -> list[Axis]:
@@ -66,12 +69,15 @@ class View:
 
     @cached_property
     def _thinned(self) -> dict[str, int | slice]:
+        """The index with strides, lengthened along the longest axis until few enough are read."""
+        if not self.thin:
+            return self.index
         free = {n: at for n, at in self.index.items() if isinstance(at, slice)}
         sizes = {n: self.result.axes[n][free[n]].size for n in free.keys() - {"trial", "point"}}
         steps = {name: ceil(sizes[name] / _MAX_ALONG) for name in sorted(sizes)}
         while self.trials * prod(sizes[n] / steps[n] for n in steps) > _MAX_IN_ALL:
             longest = max(steps, key=lambda n: sizes[n] / steps[n], default=None)
-            if longest is None or sizes[longest] / steps[longest] < 100:
+            if longest is None or sizes[longest] / steps[longest] < _LEAST_ALONG:
                 break
             steps[longest] += 1
         return self.index | {n: slice(free[n].start, free[n].stop, steps[n]) for n in steps}
