@@ -8,6 +8,7 @@ from phasediag.arrays import Floats
 from phasediag.errors import InputError
 from phasediag.simulation.estimate import blind_guess, unit
 from phasediag.simulation.products import Patterns, fields, times_labels
+from phasediag.simulation.sampling import Sample
 from phasediag.theory.checks import as_floats
 from phasediag.theory.laws.labels.labelled import LabelledLaw
 from phasediag.theory.laws.law import Law
@@ -20,6 +21,8 @@ def as_patterns(patterns: ArrayLike | Patterns, law: Law | None = None) -> Patte
     """A P × N matrix of floats, of the size that `law` expects. Nothing is copied needlessly."""
     if isinstance(patterns, LinearOperator):
         return patterns
+    if isinstance(patterns, Sample):
+        raise InputError("this is a whole sample. Give `sample.patterns`.")
     matrix = np.asarray(patterns)
     if (
         matrix.ndim != 2

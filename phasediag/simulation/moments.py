@@ -45,6 +45,8 @@ def pca(
     T is 1, or the labels. With a law it is Δ/(Δ + α⟨Δ²⟩), where Δ is ⟨λ²⟩ − 1 at the pattern's
     label. That is AMP made linear, and no other T finds the axis at a lower α.
     """
+    if not isinstance(smallest, int | np.bool):
+        raise InputError("`smallest` is True or False. Name the others, as in law=… and labels=….")
     law = None if law is None else model_of(law).law.single()
     matrix, weights = with_labels(as_patterns(patterns), labels, law)
     check_max_iter(max_iter)

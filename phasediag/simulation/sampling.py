@@ -11,7 +11,8 @@ from phasediag.simulation.lazy import LazyPatterns
 from phasediag.simulation.normal import CHUNK, standard_normal
 from phasediag.simulation.products import Patterns
 from phasediag.theory.laws.law import Law
-from phasediag.theory.priors.named import PriorLike, as_prior
+from phasediag.theory.model import model_of
+from phasediag.theory.priors.named import PriorLike
 from phasediag.theory.priors.prior import Prior
 
 Sampling = Literal["dense", "lazy"]
@@ -54,9 +55,9 @@ def sample_patterns(
         raise InputError(f"n is {n} and alpha is {alpha}. Give a whole n ≥ 2, and alpha above 0.")
     if sampling not in SAMPLINGS:
         raise unknown("sampling", sampling, SAMPLINGS)
-    rng = np.random.default_rng(rng)
-    axis = _draw_axis(as_prior(prior).single(), int(n), rng)
-    along, labels = law.single().draw(rng, int(pattern_count(n, alpha)))
+    model, rng = model_of(law, prior).single(), np.random.default_rng(rng)
+    axis = _draw_axis(model.prior, int(n), rng)
+    along, labels = model.law.draw(rng, int(pattern_count(n, alpha)))
     make = LazyPatterns if sampling == "lazy" else _dense_patterns
     sample = Sample(make(axis, along, rng), axis)
     sample.labels = labels

@@ -224,3 +224,14 @@ def test_bad_simulations_are_refused(change, message):
 def test_an_estimator_that_the_model_lacks_is_refused(estimator, law, prior, message):
     with pytest.raises(InputError, match=message):
         simulate(["amp", estimator], 1, law, prior, n=10, alpha=1)
+
+
+def test_arguments_in_the_wrong_place_are_refused():
+    law = TwoCluster(1.4, 0.5)
+    sample = sample_patterns(law, 20, 2, 0)
+    with pytest.raises(InputError, match="law="):
+        pca(sample.patterns, law)  # as `smallest`, a law would count as true
+    with pytest.raises(InputError, match=r"sample\.patterns"):
+        pca(sample)
+    with pytest.raises(InputError, match="not a law"):
+        sample_patterns("perceptron", 20, 2)
