@@ -12,4 +12,4 @@ def blume_capel(T, D):
     if free_energy[best] >= 0:  # that of m = 0
         return {"phase": "disordered", "m": 0}
     is_trapped = free_energy[0] > 0  # m = 0 is still a local minimum
-    return {"phase": "ordered, past a barrier" if is_trapped else "ordered", "m": M[best]}
+    return {"phase": "ordered past a barrier" if is_trapped else "ordered", "m": M[best]}

@@ -42,7 +42,7 @@ class Commands(click.Group):
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="phasediag")
 def main() -> None:
-    """Phase diagrams of unsupervised learning in high dimensions.
+    """Phase diagrams of learning in high dimensions, and of any function of your own.
 
     \b
     Example:

@@ -139,7 +139,10 @@ def _log_limits(alpha: dict[str, Floats], exact: Floats) -> tuple[float, float]:
     learnable = np.fmin(alpha["alpha_c"], alpha["alpha_g"])
     anchors = np.concatenate([learnable, alpha["alpha_g"], alpha["alpha_1"], exact])
     anchors = anchors[np.isfinite(anchors) & (anchors > 0)]
-    return (anchors.min() / 2, 8 * np.quantile(anchors, 0.97)) if anchors.size else (0.1, 10)
+    if not anchors.size:
+        return 0.1, 10
+    highest = np.nanmax([anchors.max(), *alpha["alpha_c"], *alpha["alpha_2"]])
+    return anchors.min() / 2, min(8 * np.quantile(anchors, 0.97), 2 * highest)
 
 
 def _near(axes: Axes, alpha: Floats | float) -> Floats:
@@ -162,5 +165,5 @@ def _draw_thresholds(axes: Axes, across: Floats, alpha: dict[str, Floats]) -> li
             with np.errstate(divide="ignore"):
                 x, y = broken_at_jumps(across, np.log(_near(axes, alpha[name])))
             style: Any = {"color": colour, "ls": dashes, "marker": "o" * (across.size <= FEW)}
-            keys += axes.plot(x, np.exp(y), label=label, **style)
+            keys += axes.plot(x, np.exp(y), label=label, markersize=2.5, **style)
     return keys

@@ -15,6 +15,8 @@ from phasediag.theory.laws.law import Law
 from phasediag.theory.potentials.potential import OptimalPotential
 from phasediag.theory.potentials.saddle import stable_branch
 
+_FIELDS = np.linspace(-12, 12, 24_001)
+
 
 def draw_tangents(law: Law, designs: Sequence[float], title: str) -> Figure:
     """The curve of the potential designed for each R, and where it touches the optimal curve."""
@@ -48,8 +50,9 @@ def draw_wells(law: Law, designs: Sequence[float], reach: float, title: str) -> 
         axes = figure.add_subplot()
         keys: list[Artist] = []
         for r, dashes in zip(designs, DASHES, strict=False):
-            potential = OptimalPotential(law, r)
-            value = (potential(gamma) - potential(0)) * r**2 / (1 - r**2)
+            curve_in_t = OptimalPotential(law, r).trace(_FIELDS)  # Eqs. 18 and 19 give γ(t), V(t)
+            value = np.interp(gamma, curve_in_t.gamma, curve_in_t.value)
+            value = (value - value[gamma.size // 2]) * r**2 / (1 - r**2)
             label = f"R = {r:.2f}, α = {float(alpha_at(law, r)):.3g}"
             (curve,) = axes.plot(gamma, value, linestyle=dashes, label=label)
             lowest = value <= value.min() + 1e-9

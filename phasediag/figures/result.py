@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from os import PathLike
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -48,8 +49,8 @@ def drawn_table(
 def _planned(
     results: Sequence[Source], show: str | Sequence[str], at: Mapping[str, object], page: Page
 ) -> Iterator[Plan]:
-    if not results:
-        raise InputError("there is nothing to draw. Give a result, or its path.")
+    if not results or not all(isinstance(result, Result | str | PathLike) for result in results):
+        raise InputError("give each result to draw, or its path, as an argument of its own.")
     with ExitStack() as stack:
         opened = [
             r if isinstance(r, Result) else stack.enter_context(open_result(r)) for r in results

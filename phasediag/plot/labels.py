@@ -32,10 +32,11 @@ def number(value: float) -> str:
 
 
 def setting(name: str, look: Look, value: object) -> str:
-    """One parameter's value, in plain text. A word speaks for itself."""
-    value = str(value).lower() if isinstance(value, bool) else value
-    if isinstance(value, str):
-        return f"{name} = {value}" if value in ("false", "true") else word(look, value)
+    """One parameter's value, in plain text. Words that the study names speak for themselves."""
+    if isinstance(value, str | bool):
+        text = str(value).lower() if isinstance(value, bool) else value
+        alone = look.words or name.startswith("<")  # as <file> does, which is no parameter
+        return word(look, text) if alone else f"{look.symbol or name} = {text}"
     if not isinstance(value, int | float):
         return f"given {name}"
     return f"{look.symbol or name} = {number(value)}"

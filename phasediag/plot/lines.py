@@ -81,6 +81,8 @@ def finish_axes(axes: Axes, lines: Sequence[Series]) -> list[Artist]:
     x = x._replace(log=x.log and x.values.min() > 0)
     axes.update_datalim(np.column_stack([x.positions, x.positions]), updatey=False)
     set_up_axis(axes, "x", x)
+    if not x.is_numeric:
+        axes.set_xlim(-0.5, x.positions.max() + 0.5)
     _set_up_y(axes, lines)
     notes: list[tuple[bool, str, Style]] = [
         (any(line.unstable.any() for line in lines), "unstable", {"ls": ":"}),
@@ -108,6 +110,7 @@ def _set_up_y(axes: Axes, lines: Sequence[Series]) -> None:
     if flags := shown[0].flags:
         names = [typeset(word(shown[0].look, flag, brief=True)) for flag in flags]
         axes.set_yticks(range(len(flags)), names)
+        axes.set_ylim(-0.5, len(flags) - 0.5)
     elif all(each.is_fraction for each in shown):
         axes.set_ylim(-0.04, 1.04)
     elif not all(each.look.order_parameter for each in shown):

@@ -50,6 +50,16 @@ _KEPT = {"savefig.bbox": "standard", "text.parse_math": True}  # the size and th
 Pair = tuple[float, float]
 
 
+def _as_pair(name: str, given: Any) -> Pair | None:
+    if given is None:
+        return None
+    try:
+        first, second = map(float, given)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} is {given!r}. Give two numbers, as in {name}=(3, 4).") from None
+    return first, second
+
+
 @dataclass(frozen=True)
 class Page:
     """What a user asks of a figure. None leaves the choice to the figure."""
@@ -62,6 +72,8 @@ class Page:
     marks: bool = True
 
     def __post_init__(self) -> None:
+        for name in ("size", "xlim", "ylim"):
+            object.__setattr__(self, name, _as_pair(name, getattr(self, name)))
         if self.size and not all(MIN_INCHES <= side <= MAX_INCHES for side in self.size):
             raise InputError(
                 f"the size is in inches, from {MIN_INCHES} to {MAX_INCHES} a side. "

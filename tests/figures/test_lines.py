@@ -7,8 +7,10 @@ import pytest
 from matplotlib.colors import to_rgb
 from numpy.testing import assert_allclose
 
-from phasediag import TwoCluster, learning_curves, open_result, plot_result, run_sweep
+from phasediag import InputError, TwoCluster, learning_curves, open_result, plot_result, run_sweep
+from phasediag.figures.result import drawn_table
 from phasediag.plot.axis import grows_geometrically
+from phasediag.plot.style import Page
 from tests.figures.reading import key, legend, plain, texts
 from tests.figures.sweeps import span
 
@@ -159,3 +161,29 @@ def test_a_law_that_was_a_python_object_has_the_theory_that_the_result_holds():
     figure = plot_result(run_sweep(config, workers=1, quiet=True))
     alpha, r = drawn_as(figure, "theory")
     assert_allclose([alpha, r], [[1, 2, 3], learning_curves(law, [1, 2, 3]).r_pca])
+
+
+def test_a_table_has_every_point_of_a_result_that_a_figure_would_thin(command, monkeypatch):
+    config = {"fixed": {"sigma": 0.5}, "grid": {"rho": span(1, 2, 20_011)}}
+    run_sweep(config, "long.h5", workers=1, quiet=True).close()
+    command("plot", "long.h5", "-o", "long.csv")
+    assert_allclose(pd.read_csv("long.csv").alpha_c, (np.linspace(1, 2, 20_011) ** 2 - 0.75) ** -2)
+    monkeypatch.setattr("phasediag.plot.table._MAX_POINTS", 20_000)
+    with pytest.raises(InputError, match="20,011 points"):
+        drawn_table(["long.h5"], (), {}, Page())
+
+
+def test_a_word_of_a_users_function_is_given_with_its_parameter():
+    config = {"study": lambda x, wall, cut: x, "grid": {"x": [1, 2], "wall": ["a", "b"]}}
+    figure = plot_result(run_sweep(config | {"fixed": {"cut": "no"}}, workers=1, quiet=True))
+    assert legend(figure) == ["wall = a", "wall = b"]
+    assert figure.get_suptitle() == "cut = no"
+
+
+def test_limits_are_any_two_numbers_and_results_come_one_by_one(plot, saved):
+    assert plot("cut", xlim=np.array([0.5, 1])).axes[0].get_xlim() == (0.5, 1)
+    for page in {"xlim": (0, None)}, {"size": 3.375}, {"size": "3x2"}:
+        with pytest.raises(InputError, match="two numbers"):
+            plot("cut", **page)
+    with pytest.raises(InputError, match="argument of its own"):
+        plot_result([saved("cut")])
