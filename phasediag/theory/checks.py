@@ -1,5 +1,7 @@
 """Refusing values that the theory has no meaning for."""
 
+from typing import SupportsInt
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -12,7 +14,9 @@ SMALLEST, LARGEST = 1e-30, 1e30  # of a parameter whose powers must stay within 
 class BadValue(InputError):
     """A value out of range. `index` is its flat place in the batch."""
 
-    index = 0
+    def __init__(self, message: str, index: SupportsInt = 0) -> None:
+        super().__init__(message)
+        self.index = int(index)
 
 
 def as_floats(name: str, values: ArrayLike) -> Floats:
@@ -27,9 +31,7 @@ def require(name: str, values: Floats, valid: Bools, rule: str) -> None:
     """Raise BadValue at the first value that is not valid."""
     if not valid.all():
         index = int(np.argmin(valid))
-        error = BadValue(f"{name} is {values.flat[index]:g}, but must be {rule}.")
-        error.index = index
-        raise error
+        raise BadValue(f"{name} is {values.flat[index]:g}, but must be {rule}.", index)
 
 
 def as_alpha(alpha: ArrayLike) -> Floats:

@@ -6,6 +6,7 @@
 runs along the curve. On the sphere it is the odds z = q/(1 − q), and α(r) is Eq. 17.
 """
 
+import reprlib
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -202,7 +203,8 @@ class SphericalModel(Model):
 def model_of(law: Law, prior: PriorLike = None) -> Model:
     """The model of what a function was given. Laws and priors broadcast together."""
     if not isinstance(law, Law):
-        raise InputError(f"{law!r} is not a law. Give one such as TwoCluster(1.1, 0.5) or Door(1).")
+        given = reprlib.repr(law)
+        raise InputError(f"{given} is not a law. Give one such as TwoCluster(1.1, 0.5) or Door(1).")
     prior = as_prior(prior)
     broadcast(law=law.excess, prior=prior.mean)
     return (SphericalModel if isinstance(prior, Spherical) else Model)(law, prior)

@@ -12,6 +12,7 @@ import numpy as np
 from phasediag.arrays import Floats, Ints
 from phasediag.theory.batch import distinct
 from phasediag.theory.laws.law import SCAN_STEP, SCAN_TAIL, Law
+from phasediag.theory.numerics.ragged import ranges
 from phasediag.theory.priors.prior import Prior
 from phasediag.theory.priors.table import Table
 
@@ -47,36 +48,46 @@ def scan_nodes(law: Law, prior: Prior, table: Table | None) -> tuple[Nodes, Plan
     def evaluate(owner: Ints, snr: Floats) -> Nodes:
         return Nodes(owner, snr, *(table or priors.take(owner)).channel(snr)[:2])
 
-    discrete = priors.continuous_weight == 0
     prior_start, prior_stop = priors.features()
-    law_start, law_stop = _law_range(law, prior_start[which], discrete.any())
+    law_start, law_stop = _law_range(law, prior_start[which], (priors.continuous_weight == 0).any())
     start = np.floor(np.minimum(law_start, prior_start[which]) / SCAN_STEP).astype(int)
-
-    # A ladder must reach ln z = `longest`. z is at least r, and for atoms ln z grows as r does.
-    longest = law_stop.max()
-    top = np.where(discrete, prior_stop + np.log1p(longest / 5), np.maximum(prior_stop, longest))
     bottom = np.full(priors.size, start.max())
     np.minimum.at(bottom, which, start)
-    owner, step = _ranges(bottom, np.ceil(top / SCAN_STEP).astype(int) + 1)
-    ladder = _refined(evaluate(owner, np.exp(step * SCAN_STEP)), evaluate, longest)
+    ladder = _ladders(priors, bottom, prior_stop, law_stop.max(), evaluate)
 
     # Each model climbs from its start until both its law and its prior are done.
     by_snr, by_odds = ladder.owner * _APART + np.log([ladder.snr, ladder.odds])
     by_odds, offset = np.fmax.accumulate(by_odds), np.arange(priors.size) * _APART
     first = by_snr.searchsorted(offset[which] + (start - 1e-6) * SCAN_STEP)
-    last = by_odds.searchsorted(offset[which] + law_stop)
-    last = np.maximum(last, by_snr.searchsorted(offset + prior_stop)[which])
-    last = np.minimum(last, by_odds.searchsorted(offset + np.log(law.max_odds))[which] - 1)
+    law_done = by_odds.searchsorted(offset[which] + law_stop)
+    prior_done = by_snr.searchsorted(offset + prior_stop)[which]
+    last_in_reach = by_odds.searchsorted(offset + np.log(law.max_odds))[which] - 1
+    last = np.minimum(np.maximum(law_done, prior_done), last_in_reach)
 
-    # A small mean moves the first maximum of α(r) down to about its size.
-    steps = start[:, None] + _TAIL
-    hint = law.mean_square + np.square(priors.mean)[which]
-    at = np.flatnonzero(hint)
-    peak = start[at] + (np.log(hint[at]) / 2 + 1.5 * law_start[at]) / SCAN_STEP
-    steps[at, 0] = np.minimum(steps[at, 0], peak)
+    steps = _tail_steps(start, law_start, law.mean_square + np.square(priors.mean)[which])
     tail, index = _shared(which, steps, evaluate)
     both = Nodes._make(map(np.append, tail, ladder))
     return both, Plan(index, first + tail.snr.size, np.maximum(last - first, 0) + 1)
+
+
+def _ladders(
+    priors: Prior, bottom: Ints, prior_stop: Floats, law_stop: float, evaluate: Evaluate
+) -> Nodes:
+    """Each prior's, from its step `bottom` until ln r is `prior_stop` and ln z is `law_stop`."""
+    # z is at least r, and for atoms ln z grows as r does.
+    for_atoms = prior_stop + np.log1p(law_stop / 5)
+    top = np.where(priors.continuous_weight == 0, for_atoms, np.maximum(prior_stop, law_stop))
+    owner, step = ranges(bottom, np.ceil(top / SCAN_STEP).astype(int) + 1 - bottom)
+    return _refined(evaluate(owner, np.exp(step * SCAN_STEP)), evaluate, law_stop)
+
+
+def _tail_steps(start: Ints, law_start: Floats, mean_square: Floats) -> Ints:
+    """A few below each start. A small mean moves the first maximum of α(r) down to its size."""
+    steps = start[:, None] + _TAIL
+    at = np.flatnonzero(mean_square)
+    peak = start[at] + (np.log(mean_square[at]) / 2 + 1.5 * law_start[at]) / SCAN_STEP
+    steps[at, 0] = np.minimum(steps[at, 0], peak)
+    return steps
 
 
 def _law_range(law: Law, prior_start: Floats, discrete: bool) -> tuple[Floats, Floats]:
@@ -101,19 +112,12 @@ def _distinct(prior: Prior, count: int) -> tuple[Prior, Ints]:
     return prior.take(first), which
 
 
-def _ranges(start: Ints, stop: Ints) -> tuple[Ints, Ints]:
-    """The row and the value of every number in each row's range."""
-    counts = stop - start
-    row = np.arange(counts.size).repeat(counts)
-    return row, np.arange(row.size) - (np.cumsum(counts) - stop)[row]
-
-
 def _refined(nodes: Nodes, evaluate: Evaluate, stop: float) -> Nodes:
     """The nodes, with more between them where ln z takes long steps below `stop`."""
     log_odds = np.log(nodes.odds)
     parts = np.ceil(np.nan_to_num(np.diff(log_odds, append=0)) / _LONGEST_STEP).astype(int)
     parts[(parts < 1) | (log_odds >= stop) | (np.diff(nodes.owner, append=-1) != 0)] = 1
-    before, part = _ranges(np.ones_like(parts), parts)
+    before, part = ranges(np.ones_like(parts), parts - 1)
     between = nodes.snr[before] * (1 + np.expm1(SCAN_STEP) * part / parts[before])
     more = evaluate(nodes.owner[before], between)
     return Nodes(*(np.insert(old, before + 1, new) for old, new in zip(nodes, more, strict=True)))

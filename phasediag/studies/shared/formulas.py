@@ -17,10 +17,9 @@ from phasediag.theory.checks import BadValue
 from phasediag.theory.laws.density import Density
 from phasediag.theory.laws.labels.probability import Probability
 from phasediag.theory.laws.law import Law
-from phasediag.theory.laws.mixture import Mixture, batch_size, check_lengths
+from phasediag.theory.laws.mixture import LISTS, Mixture, batch_size, check_lengths
 
 VARIABLE = "x"
-_LISTS = ("weights", "means", "sigmas")
 _BOUNDS = {"low": -np.inf, "high": np.inf}
 _PDF_KEYS = ("pdf", *_BOUNDS, "standardize")
 _MEMORY = 100e6  # bytes for a batch, whose size suits its members
@@ -55,25 +54,25 @@ def formula_family(given: Mapping[Any, object]) -> Family[Law]:
         return _probability_family(law)
     if law.keys() & _PDF_KEYS and not law.keys() - _PDF_KEYS:
         raise InputError("'pdf' is missing. Give the density as a formula of x.")
-    _require_known(law, (*_LISTS, *(() if law.keys() & _LISTS else ("pdf", "probability"))))
+    _require_known(law, (*LISTS, *(() if law.keys() & LISTS else ("pdf", "probability"))))
     return mixture_family(law, Mixture)
 
 
 def mixture_family(given: Mapping[Any, object], kind: Callable[..., Member]) -> Family[Member]:
     """The family of `{weights, means, sigmas}`, as laws or as priors."""
     mixture = _lower_case(given)
-    _require_known(mixture, _LISTS)
-    for key in _LISTS:
+    _require_known(mixture, LISTS)
+    for key in LISTS:
         if mixture.get(key) is None:
             raise InputError(f"'{key}' is missing. A mixture needs weights, means and sigmas.")
-    entries = [np.array(mixture[key], dtype=object, ndmin=1).tolist() for key in _LISTS]
+    entries = [np.array(mixture[key], dtype=object, ndmin=1).tolist() for key in LISTS]
     check_lengths(*map(len, entries))
     lists = [[Expression(entry) for entry in each] for each in entries]
     flat = [entry for each in lists for entry in each]
     # A weight is often called pi, so here that name is a parameter too, with π for its default.
     own_pi = (Number(PI, PI, default=pi),) if any(entry.has_pi for entry in flat) else ()
     family = _family(
-        dict(zip(_LISTS, entries, strict=True)),
+        dict(zip(LISTS, entries, strict=True)),
         (*(Number(name, name) for name in _names(*flat)), *own_pi),
         lambda block: kind(*([entry(block) for entry in each] for each in lists)),
     )

@@ -27,9 +27,7 @@ SIGMA = Number("sigma", "cluster width σ", 0, LARGEST)
 NOISE = Number("noise", "noise", 0, LARGEST, default=0)
 FLIP = Number("flip", "share of flipped labels", 0, 0.5, default=0)
 WIDTH = Number("width", "door width", 0, MAX_WIDTH)
-DENSITY = Number(
-    "density", "density of non-zero entries"
-)  # its range, (0, 1], is the prior's to check
+DENSITY = Number("density", "density of non-zero entries")  # the prior checks its range, (0, 1]
 _MIXTURE = "{weights: [...], means: [...], sigmas: [...]}"
 _Given = TypeVar("_Given", Law, Prior)
 _IN_PYTHON = " given in Python, #"

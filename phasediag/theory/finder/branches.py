@@ -1,6 +1,6 @@
 """The rising stretches of α(r), which are the stable solutions. Exact recovery may be the last."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -41,10 +41,29 @@ class Loops(NamedTuple):
     failed: Ints
 
 
+class _Turns(NamedTuple):
+    """The model, r and α of each turning point, by model and then by r."""
+
+    row: Ints
+    snr: Floats
+    alpha: Floats
+
+    def adding(
+        self, side: Literal["left", "right"], row: Ints, snr: Floats | float, alpha: Floats
+    ) -> "_Turns":
+        """With a new first or last one for these models."""
+        at = np.searchsorted(self.row, row, side)
+        return _Turns(
+            np.insert(self.row, at, row),
+            np.insert(self.snr, at, snr),
+            np.insert(self.alpha, at, alpha),
+        )
+
+
 def find_loops(model: Model) -> Loops:
     """Find every turning point of α(r). Maxima and minima alternate, and end the branches."""
     suspects = np.flatnonzero(model.may_loop)
-    row, snr, alpha, failed = _turning_points(model.take(suspects))
+    (row, snr, alpha), failed = _turning_points(model.take(suspects))
     starts = np.flatnonzero(np.diff(row, prepend=-1))
     counts = np.diff(starts, append=row.size)
     where = suspects[row[starts]]
@@ -66,10 +85,10 @@ def find_loops(model: Model) -> Loops:
     return Loops(where, looped, Branches(r[::2], a[::2], r[1::2], a[1::2]), suspects[failed])
 
 
-def _turning_points(model: Model) -> tuple[Ints, Floats, Floats, Ints]:
-    """The model, r and α of each turning point in order, and the models where the search failed."""
+def _turning_points(model: Model) -> tuple[_Turns, Ints]:
+    """Those of a flat batch, and the models where the search failed."""
     if not model.size:
-        return np.empty(0, int), np.empty(0), np.empty(0), np.empty(0, int)
+        return _Turns(np.empty(0, int), np.empty(0), np.empty(0)), np.empty(0, int)
 
     def slope(row: Ints, position: Floats) -> Floats:
         return model.take(row).slope(position)
@@ -84,29 +103,26 @@ def _turning_points(model: Model) -> tuple[Ints, Floats, Floats, Ints]:
     if np.isnan(values.min()):
         failed = np.union1d(failed, np.flatnonzero(np.isnan(values).any(axis=1)))
 
-    # If it still falls at the law's last z, with no exact recovery to fall to, it has levelled out.
-    level = np.flatnonzero(values[:, -1] < 0)
-    if level.size:
-        ending = model.take(level)
-        last = ending.snr_at(nodes[level, -1])
-        must_rise = np.isinf(ending.alpha_perfect)
-        spent = must_rise & (ending.odds(last) > model.law.max_odds / 10)
-        stranded = level[must_rise & ~spent]  # the scan ended too soon, or saw only noise
-        level, last = level[spent], last[spent]
-        at = np.searchsorted(row, level, "right")
-        row, snr = np.insert(row, at, level), np.insert(snr, at, last)
-        alpha = np.insert(alpha, at, model.take(level).state(last).alpha)
-        values[level, -1] = 0
-        failed = np.union1d(failed, stranded)
+    turns = _Turns(row, snr, alpha)
 
-    # α(r) may fall from its very start, or to its very end.
-    for column, side, r in ((0, "left", 0), (-1, "right", np.inf)):
-        falling = np.flatnonzero(values[:, column] < 0)
-        if falling.size:
-            at, ends = np.searchsorted(row, falling, side), model.take(falling)  # type: ignore[call-overload]
-            row, snr = np.insert(row, at, falling), np.insert(snr, at, r)
-            alpha = np.insert(alpha, at, ends.alpha_perfect if r else ends.alpha_c)
-    return row, snr, alpha, failed
+    # α(r) may fall from its very start.
+    early = np.flatnonzero(values[:, 0] < 0)
+    if early.size:
+        turns = turns.adding("left", early, 0, model.take(early).alpha_c)
+
+    # It may fall to its very end too: to exact recovery, or to level out at the law's last z.
+    late = np.flatnonzero(values[:, -1] < 0)
+    if late.size:
+        ending = model.take(late)
+        perfect, last = ending.alpha_perfect, ending.snr_at(nodes[late, -1])
+        exact, spent = np.isfinite(perfect), ending.odds(last) > model.law.max_odds / 10
+        level = np.flatnonzero(spent & ~exact)
+        snr, alpha = np.full(late.size, np.inf), perfect.copy()
+        if level.size:
+            snr[level], alpha[level] = last[level], ending.take(level).state(last[level]).alpha
+        turns = turns.adding("right", late, snr, alpha)
+        failed = np.union1d(failed, late[~(exact | spent)])  # the scan ended too soon
+    return turns, failed
 
 
 @np.errstate(divide="ignore", invalid="ignore", over="ignore")

@@ -156,7 +156,6 @@ def _equal_areas(model: Model, lower: Branches, upper: Branches) -> Crossing:
 @np.errstate(divide="ignore", invalid="ignore")
 def _bracketed(model: Model, lower: Branches, upper: Branches) -> Crossing:
     """The sure way: bracket α, and solve both branches at each trial."""
-
     both = Branches(*np.stack([lower, upper], axis=1))
     latest = np.full((2, model.size), np.nan)
 

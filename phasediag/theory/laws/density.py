@@ -13,10 +13,10 @@ from phasediag.theory.checks import BadValue, as_floats, broadcast
 from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Curve, Smoothed, last_information
 from phasediag.theory.laws.survey.asymptote import MAX_ODDS, RESOLVED, SAMPLED, Asymptote
 from phasediag.theory.laws.survey.function import Restricted
-from phasediag.theory.laws.survey.posterior import LEAST, below, likelihood, pointwise, posterior
-from phasediag.theory.laws.survey.profiles import ROUNDING, Profiles
+from phasediag.theory.laws.survey.posterior import below, likelihood, pointwise, posterior
+from phasediag.theory.laws.survey.profiles import QUADRATURE_ERROR, Profiles
 from phasediag.theory.laws.survey.wells import has_single_well
-from phasediag.theory.laws.unlabelled import UnlabelledLaw, divergence
+from phasediag.theory.laws.unlabelled import LEAST, UnlabelledLaw, divergence
 from phasediag.theory.numerics.blur import integrate_blurred
 
 _EDGES_AT_A_TIME = 8192  # bounds the memory of the integrals
@@ -137,7 +137,7 @@ class Density(UnlabelledLaw):
         sums = integrate_blurred(unblurred, edges, rough, start, integrands) * (1 + half)
         found = [sums[0] / v, (sums[1] - sums[0]) / v**2]
         if information:  # where p is nil, the integrand is φ
-            found.append(sums[2] + np.where(sums[3] < 1 - ROUNDING / 100, 1 - sums[3], 0))
+            found.append(sums[2] + np.where(sums[3] < 1 - QUADRATURE_ERROR / 100, 1 - sums[3], 0))
         return np.array(found)
 
     def edges(self, odds: Floats) -> Floats:

@@ -10,7 +10,7 @@ from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Smoothed
 from phasediag.theory.laws.unlabelled import divergence
 from phasediag.theory.numerics.quadrature import ORDER, gaussian_edges, integrate, panels
 
-RESOLVED = 1e5  # of its widths from the origin, a Gaussian starts to suffer the rounding of t
+REMOTE = 1e5  # of its widths from the origin, a Gaussian starts to suffer the rounding of t
 CHUNK = 16_000  # nodes times components at a time, to stay in the cache
 _EDGES_AT_A_TIME = 100_000  # bounds the memory of the integrals
 _ROUNDING_OF_U = 1e-36  # its fourth power, and then some
@@ -81,7 +81,7 @@ class Gaussians(NamedTuple):
 def integrals(components: Floats, odds: Floats, mirrored: Bools, information: bool) -> Floats:
     """E_p[u²], E_p[u′²] and, if asked for, E_p[ln X], of a flat batch."""
     _, m, s = components
-    sharp = (m * m).max(axis=0) > RESOLVED**2 * (1 / odds + (s * s).min(axis=0))
+    sharp = (m * m).max(axis=0) > REMOTE**2 * (1 / odds + (s * s).min(axis=0))
     found = np.empty((2 + information, odds.size))
     for frames, rows in ((1, np.flatnonzero(~sharp)), (len(m), np.flatnonzero(sharp))):
         step = 1 + _EDGES_AT_A_TIME // (8 * len(m) * frames)

@@ -8,14 +8,15 @@ from numpy.typing import ArrayLike
 from phasediag.arrays import Bools, Floats
 from phasediag.errors import InputError
 from phasediag.theory.checks import SMALLEST, as_floats, as_size, require
-from phasediag.theory.laws.gaussians import CHUNK, RESOLVED, Gaussians, integrals, sketch
+from phasediag.theory.laws.gaussians import CHUNK, REMOTE, Gaussians, integrals, sketch
 from phasediag.theory.laws.law import Smoothed
 from phasediag.theory.laws.near_normal import hermite_moments
 from phasediag.theory.laws.unlabelled import UnlabelledLaw
 from phasediag.theory.numerics.quadrature import gaussian_edges
 
+LISTS = ("weights", "means", "sigmas")
 MAX_COMPONENTS = 100
-FARTHEST = 1e4  # of a mean, and of a width
+MAX_EXTENT = 1e4  # of a mean, and of a width
 ROUNDING = 8 * np.finfo(float).eps
 _COMPONENTS_A_BATCH = 4096
 _SURE = 0.05  # the most that a sketch's doubt may be of the margin
@@ -80,7 +81,7 @@ class Mixture(UnlabelledLaw):
         return slope
 
     def allowance(self, odds: Floats) -> Floats:
-        return np.minimum(super().allowance(odds), 1e-15 * RESOLVED)
+        return np.minimum(super().allowance(odds), 1e-15 * REMOTE)
 
     def edges(self, odds: Floats) -> Floats:
         _, m, s = self.components()
@@ -142,8 +143,8 @@ def check_lengths(weights: int, means: int, sigmas: int) -> None:
 def _check_entries(weights: Floats, means: Floats, sigmas: Floats) -> None:
     for j, (w, m, s) in enumerate(zip(weights, means, sigmas, strict=True), start=1):
         require(f"weight {j}", w, np.isfinite(w) & (w >= 0), "finite and at least 0")
-        require(f"mean {j}", m, np.abs(m) <= FARTHEST, f"within ±{FARTHEST:g}")
-        as_size(f"width {j}", s, FARTHEST)
+        require(f"mean {j}", m, np.abs(m) <= MAX_EXTENT, f"within ±{MAX_EXTENT:g}")
+        as_size(f"width {j}", s, MAX_EXTENT)
     total = weights.sum(axis=0)
     require("the sum of the weights", total, total > 0, "above 0")
 

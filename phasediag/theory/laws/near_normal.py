@@ -10,7 +10,9 @@ import numpy as np
 from phasediag.arrays import Floats
 
 TERMS = 24
-REACH = 0.2  # of R times the law's widest departure from the normal: then the series is exact
+SERIES_REACH = (
+    0.2  # of R times the law's widest departure from the normal: then the series is exact
+)
 
 
 def hermite_moments(mean: Floats, extra_variance: Floats | float) -> Floats:

@@ -6,11 +6,11 @@ import numpy as np
 
 from phasediag.arrays import Bools, Floats, Ints
 from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Curve, Law, Smoothed
-from phasediag.theory.laws.near_normal import REACH, faint_integrals
+from phasediag.theory.laws.near_normal import SERIES_REACH, faint_integrals
 from phasediag.theory.numerics.quadrature import gaussian_edges, integrate, panels
 from phasediag.theory.numerics.roots import bracket_all
 
-_LEAST = 1e-12  # of q and of 1 − q in `score`
+LEAST = 1e-12  # of q and of 1 − q in `score`
 
 
 class UnlabelledLaw(Law):
@@ -36,8 +36,8 @@ class UnlabelledLaw(Law):
         return self.sample(rng, count), None
 
     def score(self, omega: Floats, variance: float, labels: Floats | None = None) -> Smoothed:
-        q = max(1 - variance, _LEAST)
-        log_p, u, du = self.smoothed(omega / np.sqrt(q), np.array(q / max(variance, _LEAST)))
+        q = max(1 - variance, LEAST)
+        log_p, u, du = self.smoothed(omega / np.sqrt(q), np.array(q / max(variance, LEAST)))
         return Smoothed(log_p, u / np.sqrt(q), du / q)
 
     @property
@@ -46,7 +46,7 @@ class UnlabelledLaw(Law):
         return (np.abs(moments[::2]) <= 1e-12 * np.abs(moments[1::2]).max(axis=0)).all(axis=0)
 
     def curve(self, odds: Floats, information: bool = False) -> Curve:
-        faint = odds / (1 + odds) * self.departure() ** 2 < REACH**2
+        faint = odds / (1 + odds) * self.departure() ** 2 < SERIES_REACH**2
         near, far = np.flatnonzero(faint), np.flatnonzero(~faint)
         integrals = np.zeros((3, self.size))
         if near.size:

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.polynomial import chebyshev, hermite_e, legendre
 
 from phasediag.arrays import Bools, Floats, Ints
+from phasediag.theory.numerics.pieces import Profile
 from phasediag.theory.numerics.quadrature import ORDER, integrate, nodes_and_weights
+from phasediag.theory.numerics.ragged import ranges
 
-Function = Callable[[Ints, Floats], Floats]
-"""Maps rows, and abscissae whose last axis goes with them, to values that are not negative."""
-Integrand = Callable[[Ints, Floats, Floats, Floats, Floats], Sequence[Floats]]
+BlurredIntegrand = Callable[[Ints, Floats, Floats, Floats, Floats], Sequence[Floats]]
 """Maps rows, abscissae, and the blurred f with (ln f)′ and (ln f)″, to what is integrated."""
 
 _CELL = 2.0
@@ -29,12 +29,12 @@ _CHUNK = 512  # cells at a time, to stay in the cache
 
 
 def integrate_blurred(
-    function: Function, edges: Floats, rough: Bools, start: Floats, integrand: Integrand
+    function: Profile, edges: Floats, rough: Bools, start: Floats, integrand: BlurredIntegrand
 ) -> Floats:
     """Integrals from each row's `start` up, shaped (integrands, rows). `start` is 0 or −∞.
 
-    `function` is smooth between a row's rising `edges`, and 0 beyond them. Across an edge that is
-    not `rough`, it is smooth on the scale of the Gaussian too.
+    `function` is not negative, is smooth between a row's rising `edges`, and is 0 beyond them.
+    Across an edge that is not `rough`, it is smooth on the scale of the Gaussian too.
     """
     rows = len(edges)
     row, first, last = _zones(edges, rough, start)
@@ -76,13 +76,16 @@ def _between_zones(
 
 
 def _integrate_zones(
-    function: Function, edges: Floats, row: Ints, first: Floats, last: Floats, integrand: Integrand
+    function: Profile,
+    edges: Floats,
+    row: Ints,
+    first: Floats,
+    last: Floats,
+    integrand: BlurredIntegrand,
 ) -> Floats:
     """The integrals over the zones, from the moments of the cells in them and within reach."""
     # The zones' cells lie end to end in one array, each zone with its margins.
-    counts = (last - first).astype(int) + 2 * _REACH
-    zone = np.repeat(np.arange(row.size), counts)
-    cell = np.arange(zone.size) + (first - _REACH - (counts.cumsum() - counts))[zone]
+    zone, cell = ranges(first - _REACH, (last - first).astype(int) + 2 * _REACH)
     moments = _cell_moments(function, edges, row[zone], cell * _CELL)
 
     nodes, weights, kernel = _cell_rule()
@@ -99,15 +102,13 @@ def _integrate_zones(
     return np.array([np.bincount(of, value, len(edges)) for value in np.hstack(parts)], dtype=float)
 
 
-def _cell_moments(function: Function, edges: Floats, row: Ints, low: Floats) -> Floats:
+def _cell_moments(function: Profile, edges: Floats, row: Ints, low: Floats) -> Floats:
     """The integrals of f times the Chebyshev polynomials of each cell, shaped (cells, ORDER)."""
     # Complex numbers sort by both parts, so one search finds every cell among its row's edges.
     keys = (np.arange(len(edges))[:, None] + 1j * edges).ravel()
     keys = keys[np.diff(keys, prepend=-1) != 0]
-    after, before = (
-        np.searchsorted(keys, row + 1j * low, "right"),
-        np.searchsorted(keys, row + 1j * (low + _CELL)),
-    )
+    after = np.searchsorted(keys, row + 1j * low, "right")
+    before = np.searchsorted(keys, row + 1j * (low + _CELL))
     moments = np.zeros((row.size, ORDER))
 
     whole = np.flatnonzero((after == before) & (low >= edges[row, 0]) & (low < edges[row, -1]))
@@ -117,9 +118,7 @@ def _cell_moments(function: Function, edges: Floats, row: Ints, low: Floats) -> 
         moments[at] = function(row[at], low[at] + nodes).T @ basis
 
     # A cell with edges in it is summed over the pieces that it meets.
-    counts = np.where(after < before, before - after + 1, 0)
-    cell = np.repeat(np.arange(row.size), counts)
-    top = np.arange(cell.size) + (after - (counts.cumsum() - counts))[cell]
+    cell, top = ranges(after, np.where(after < before, before - after + 1, 0))
     below, above = keys.take(top - 1, mode="clip"), keys.take(top, mode="clip")
     real = (below.real == above.real) & (below.imag < above.imag)
     cell, ends = cell[real], np.array([below.imag[real], above.imag[real]])

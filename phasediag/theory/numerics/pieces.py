@@ -8,7 +8,7 @@ from numpy.polynomial import chebyshev
 
 from phasediag.arrays import Bools, Floats, Ints, each_at
 
-Function = Callable[[Ints, Floats], Floats]
+Profile = Callable[[Ints, Floats], Floats]
 """Maps rows, and abscissae whose last axis goes with them, to the values there."""
 
 OVERFLOW = 1e230  # a value above this is as good as infinite: its moments would overflow
@@ -53,7 +53,7 @@ class Pieces(NamedTuple):
         return (self.error <= TOLERANCE * scale[:, self.row] + jitter).all(axis=0)
 
 
-def measure(function: Function, row: Ints, low: Floats, high: Floats) -> Pieces:
+def measure(function: Profile, row: Ints, low: Floats, high: Floats) -> Pieces:
     """Fit a polynomial on each stretch."""
     parts = []
     for start in range(0, max(row.size, 1), _CHUNK):
@@ -69,7 +69,7 @@ def measure(function: Function, row: Ints, low: Floats, high: Floats) -> Pieces:
     return _joined(parts)
 
 
-def bisected(function: Function, row: Ints, edges: Floats, least_scale: float) -> Pieces:
+def bisected(function: Profile, row: Ints, edges: Floats, least_scale: float) -> Pieces:
     """The pieces between each row's edges, halved until they are smooth, and put in order."""
     rows = int(row.max(initial=-1)) + 1
     row, edges = each_at(np.lexsort((edges, row)), row, edges)
@@ -102,7 +102,7 @@ def without_tails(pieces: Pieces, weight: Floats) -> Pieces:
     return pieces.take((index >= first[pieces.row]) & (index <= last[pieces.row]))
 
 
-def merged(function: Function, pieces: Pieces, scale: Floats) -> Pieces:
+def merged(function: Profile, pieces: Pieces, scale: Floats) -> Pieces:
     """Join neighbours, pair by pair, for as long as they make a smooth piece."""
     untried = np.diff(pieces.row, append=-1) == 0  # of each piece with the next
     while untried.any():

@@ -7,6 +7,7 @@ import numpy as np
 
 from phasediag.arrays import Floats
 from phasediag.errors import InputError, unknown
+from phasediag.theory.laws.mixture import LISTS
 from phasediag.theory.priors.mixture import MixturePrior
 from phasediag.theory.priors.prior import Channel, Errors, Posterior, Prior
 from phasediag.theory.priors.sparse import Sparse, SparseBinary
@@ -56,7 +57,6 @@ PRIORS: dict[str, type[Prior]] = {
     "sparse": Sparse,
     "sparse-binary": SparseBinary,
 }
-_LISTS = ("weights", "means", "sigmas")
 
 
 def as_prior(prior: PriorLike) -> Prior:
@@ -64,7 +64,7 @@ def as_prior(prior: PriorLike) -> Prior:
     if isinstance(prior, Prior):
         return prior
     if isinstance(prior, Mapping):
-        if set(prior) != set(_LISTS):
+        if set(prior) != set(LISTS):
             keys = ", ".join(map(str, prior))
             raise InputError(f"the prior has the keys {keys}. Give weights, means and sigmas.")
         return MixturePrior(**prior)

@@ -42,9 +42,12 @@ class Sparse(Prior):
                 values.append(weight * (np.log1p(against) + against * np.log1p(1 / against)))
             return values
 
-        whole = np.minimum(tie + REACH**2 * g, REACH**2 * g / np.maximum(1 - g, 1e-9))
-        high = np.sqrt(np.where(faint, whole, np.minimum(tie + REACH**2, REACH**2 * g)))
-        pole = np.sqrt(np.hypot(bar, np.pi) - bar)
+        # In x², the integrand of q ends with N(0, g) past the tie, or with N(0, g)·exp(x²/2).
+        # The others end as the odds leave even, or with N(0, g).
+        end_of_q = np.minimum(tie + REACH**2 * g, REACH**2 * g / np.maximum(1 - g, 1e-9))
+        end_of_doubt = np.minimum(tie + REACH**2, REACH**2 * g)
+        high = np.sqrt(np.where(faint, end_of_q, end_of_doubt))
+        pole = np.sqrt(np.hypot(bar, np.pi) - bar)  # Im x where the odds are −1
         step = safe_step(pole, np.sqrt(g / (1 + g)))
         sums = midpoint_rule(integrands, 3 + information, np.zeros_like(g), high, step)
         seen, missed, variance2, *doubt = sums * _BOTH_SIDES / np.sqrt(g)
@@ -91,19 +94,24 @@ class SparseBinary(Prior):
                 values.append(weight * (zero * np.log1p((1 + minus) / zero) + rest))
             return values
 
-        tie = np.maximum(bar, 0) / distance
+        tie = np.maximum(bar, 0) / distance  # the y at which 0 and +D are as likely
         faint = (tie > distance + 1.5) | (distance < 0.5)  # q is small, and needs its own integral
-        low = np.maximum(distance - np.hypot(np.maximum(distance - tie, 0), REACH), 0)
-        past_zero = np.sqrt(np.maximum(tie * tie + REACH**2 + 2 * np.minimum(bar, 0), 0))
-        past_both = np.maximum(past_zero, np.hypot(distance, REACH) - distance)
-        past_all = distance + np.minimum(distance + REACH, np.hypot(tie - distance, REACH))
-        high = np.where(faint, past_all, past_both)
-        pole = np.arccos(-np.exp(np.minimum(bar - np.log(2), 0))) / distance
-        step = safe_step(pole, 1)
-        sums = midpoint_rule(integrands, 3 + information, low, high, step)
+        low, end_of_doubt, end_of_q = _window(distance, bar, tie)
+        high = np.where(faint, end_of_q, end_of_doubt)
+        pole = np.arccos(-np.exp(np.minimum(bar - np.log(2), 0))) / distance  # Im y where p is 0
+        sums = midpoint_rule(integrands, 3 + information, low, high, safe_step(pole, 1))
         q, v, variance2, *doubt = sums * _BOTH_SIDES / 2
         gained = mixing_entropy(self.components[0]) - 2 * half * doubt[0] if doubt else np.empty(0)
         return Errors(np.where(faint, q, 1 - v), v, variance2 / (2 * half), gained)
+
+
+def _window(distance: Floats, bar: Floats, tie: Floats) -> tuple[Floats, Floats, Floats]:
+    """The y at which the integrands start, those of the doubt end, and that of q ends."""
+    low = np.maximum(distance - np.hypot(np.maximum(distance - tie, 0), REACH), 0)
+    past_zero = np.sqrt(np.maximum(tie * tie + REACH**2 + 2 * np.minimum(bar, 0), 0))
+    past_minus = np.hypot(distance, REACH) - distance
+    past_plus = distance + np.minimum(distance + REACH, np.hypot(tie - distance, REACH))
+    return low, np.maximum(past_zero, past_minus), past_plus
 
 
 def _as_density(density: ArrayLike) -> Floats:

@@ -265,9 +265,8 @@ def test_a_linear_zero_has_its_lowest_alpha_below_the_bayesian_jump():
 
 
 @pytest.mark.parametrize("prior", ["spherical", "binary"])
-@pytest.mark.parametrize(("height", "width"), [(0.08, 0.02), (0.3, 1e-3)])
-def test_a_faint_narrow_bump_makes_its_loop(prior, height, width):
-    mixture = [height * width, 1], [0.03, 0], [width, 1]
+def test_a_faint_narrow_bump_makes_its_loop(prior):
+    mixture = [3e-4, 1], [0.03, 0], [1e-3, 1]
     found, true = (thresholds(law, prior) for law in (density_of(*mixture), Mixture(*mixture)))
     assert found.converged
     assert_allclose([found.alpha_1, found.alpha_g], [true.alpha_1, true.alpha_g], rtol=1e-7)

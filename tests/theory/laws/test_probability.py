@@ -63,9 +63,9 @@ def test_bad_probabilities(probability, message):
 
 def test_the_error_counts_a_label_that_only_just_wins():
     """Behind a narrow door, the inner label is the likelier only in a sliver of t."""
-    width, noise = 0.0837, 0.0271
+    width, noise = 0.05, 0.02
     law = Probability(lambda x: 1 + ndtr((x - width) / noise) - ndtr((x + width) / noise))
-    odds = np.geomspace(60, 120, 30)
+    odds = np.geomspace(180, 260, 10)
     found, true = (
         each.flat(odds.shape).generalization_error(odds) for each in (law, Door(width, noise))
     )

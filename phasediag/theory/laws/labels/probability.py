@@ -11,7 +11,7 @@ from phasediag.theory.checks import BadValue, as_floats, broadcast
 from phasediag.theory.laws.density import Density
 from phasediag.theory.laws.labels.labelled import LabelledLaw
 from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Curve, Smoothed
-from phasediag.theory.laws.survey.function import Restricted, bad
+from phasediag.theory.laws.survey.function import Restricted
 from phasediag.theory.laws.survey.support import probes
 from phasediag.theory.numerics.roots import bracket_all, solve
 
@@ -55,7 +55,7 @@ class Probability(LabelledLaw):
             ).flat()
         except BadValue as error:
             message = str(error).replace("the density", "the probability").partition(", where")[0]
-            raise bad(first[error.index // 2], message.rstrip(".") + ".") from None
+            raise BadValue(message.rstrip(".") + ".", first[error.index // 2]) from None
         mass = self._given.mass
         self._weights = np.where(mass > np.sqrt(_NEVER), mass / mass.sum(axis=0), 0)
         self.folds = np.asarray(self._are_mirror_images()[self._index])
@@ -212,4 +212,4 @@ def _refuse(faulty: Bools, chance: Floats, x: Floats, law: Ints) -> None:
         fault = f"the probability is {chance[at]:.6g} at λ = {x[at]:.6g}, but must be from 0 to 1."
         if np.isnan(chance[at]):
             fault += " If it overflows, write exp(a)/(1 + exp(a)) as 1/(1 + exp(-a))."
-        raise bad(2 * law[at], fault)  # counted as the densities are, two a law
+        raise BadValue(fault, 2 * law[at])  # counted as the densities are, two a law

@@ -1,7 +1,7 @@
 """A user's function of λ and of parameters, as one function for each law of a flat batch."""
 
 from collections.abc import Callable
-from typing import Any, SupportsInt
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,13 +11,6 @@ from phasediag.errors import InputError
 from phasediag.theory.checks import BadValue
 
 HORIZON = 4.0**40  # stands for infinity
-
-
-def bad(law: SupportsInt, message: str) -> BadValue:
-    """The refusal of one law of a batch."""
-    error = BadValue(message)
-    error.index = int(law)
-    return error
 
 
 class Restricted:
@@ -33,7 +26,9 @@ class Restricted:
         self._parts: Any = getattr(function, "parts", None)
         self.is_formula = self._parts is not None
         for law in np.flatnonzero(~(self.bounds[0] < self.bounds[1])):
-            raise bad(law, f"low is {low[law]:g} and high is {high[law]:g}. Give low below high.")
+            raise BadValue(
+                f"low is {low[law]:g} and high is {high[law]:g}. Give low below high.", law
+            )
         try:
             self(np.arange(low.size), np.clip([[-HORIZON], [0.5], [HORIZON]], *self.bounds))
         except InputError:

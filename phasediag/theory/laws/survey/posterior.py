@@ -8,15 +8,13 @@ import numpy as np
 from phasediag.arrays import Floats, Ints
 from phasediag.theory.laws.law import LOG_ROOT_TWO_PI
 from phasediag.theory.laws.survey.profiles import Profiles
+from phasediag.theory.laws.unlabelled import LEAST
 from phasediag.theory.numerics.quadrature import ORDER, gaussian_edges, nodes_and_weights
 from phasediag.theory.numerics.splines import Spline
 
-LEAST = 1e-12  # of q and of 1 − q in `likelihood`
 _CHUNK = 16_384  # nodes at a time, to stay in the cache
 _KNOTS = 16  # a panel, in the spline of `likelihood`
-_OUTWARD = np.array(
-    [-16, -8, -4, -2, -1, 0, 1, 2, 4, 8, 16]
-)  # its panels' edges in ω, at the least
+_OUTWARD = np.array([-16, -8, -4, -2, -1, 0, 1, 2, 4, 8, 16])  # its fewest edges, in ω
 
 
 def pointwise(

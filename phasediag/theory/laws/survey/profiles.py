@@ -3,14 +3,15 @@
 import numpy as np
 
 from phasediag.arrays import Bools, Floats, Ints
+from phasediag.theory.checks import BadValue
 from phasediag.theory.laws.law import LOG_ROOT_TWO_PI
 from phasediag.theory.laws.near_normal import TERMS, hermite_moments
-from phasediag.theory.laws.survey.function import Restricted, bad
+from phasediag.theory.laws.survey.function import Restricted
 from phasediag.theory.laws.survey.support import BOUNDS, FARTHEST, support
 from phasediag.theory.numerics.pieces import OVERFLOW, Pieces, measure
 from phasediag.theory.numerics.quadrature import gaussian_edges, nodes_and_weights
 
-ROUNDING = 1e-11  # of what is found by quadrature
+QUADRATURE_ERROR = 1e-11
 _LOST = 1e-8  # the largest share of ⟨λ²⟩ that may lie past FARTHEST
 _SEAMLESS = 5  # widths of the blur that must fit in an edge's clearance, for it not to be rough
 _ORDERS = np.arange(1, TERMS + 1)[:, None]
@@ -33,7 +34,10 @@ class Profiles:
         noise = pieces.totals(pieces.error, self._laws) / scale
         self._take_moments(
             pieces,
-            ROUNDING + lost + noise.sum(axis=0) + 1e-15 * np.abs(self._shift) / self._stretch,
+            QUADRATURE_ERROR
+            + lost
+            + noise.sum(axis=0)
+            + 1e-15 * np.abs(self._shift) / self._stretch,
         )
         self._lay_edges(pieces, scale)
         self.finest = self._finest(pieces)
@@ -86,7 +90,7 @@ class Profiles:
         beyond = np.abs([low, high]).max(axis=0) > FARTHEST
         outside, whole = (pieces.totals(pieces.weight * on, self._laws)[1] for on in (beyond, 1))
         for law in np.flatnonzero(outside > _LOST * whole):
-            raise bad(law, f"the density reaches past ±{FARTHEST:g}. Cut it with {BOUNDS}.")
+            raise BadValue(f"the density reaches past ±{FARTHEST:g}. Cut it with {BOUNDS}.", law)
         return pieces.take(~beyond), outside / whole
 
     def _take_moments(self, pieces: Pieces, rounding: Floats) -> None:
@@ -142,7 +146,7 @@ class Profiles:
         width = pieces.high - pieces.low
         around = measure(self._given, pieces.row, pieces.low - width, pieces.high + width)
         stands_out = (around.most > 1.5 * around.least) & (
-            pieces.weight[0] > 100 * ROUNDING * self.mass[pieces.row]
+            pieces.weight[0] > 100 * QUADRATURE_ERROR * self.mass[pieces.row]
         )
         finest = np.full(self._laws, 0.3)
         tenths = width / self._stretch[pieces.row] / 10

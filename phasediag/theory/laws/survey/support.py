@@ -5,13 +5,14 @@ from functools import cache
 import numpy as np
 
 from phasediag.arrays import Floats, each_at
-from phasediag.theory.laws.survey.function import HORIZON, Restricted, bad
+from phasediag.theory.checks import BadValue
+from phasediag.theory.laws.survey.function import HORIZON, Restricted
 from phasediag.theory.numerics.extrema import extrema
 from phasediag.theory.numerics.pieces import (
     OVERFLOW,
     TOLERANCE,
-    Function,
     Pieces,
+    Profile,
     bisected,
     merged,
     without_tails,
@@ -46,13 +47,13 @@ def support(pdf: Restricted, least_mass: float) -> tuple[Pieces, Floats]:
     _check_sign(pdf, pieces, peak)
     _check_undefined(pdf, pieces, peak, bounds)
     for at in np.flatnonzero(weight[0] <= 0):
-        raise bad(
-            at, f"the density is 0 or undefined wherever it was tried. Give {BOUNDS} near it."
+        raise BadValue(
+            f"the density is 0 or undefined wherever it was tried. Give {BOUNDS} near it.", at
         )
     _check_tails(pdf, bounds)
     for at in np.flatnonzero((pieces.totals(pieces.error, laws) > _NOISY * scale).any(axis=0)):
         worst = pieces.low[np.argmax(pieces.error[0] * (pieces.row == at))]
-        raise bad(at, f"the density is unbounded or noisy near λ = {worst:.6g}. Smooth it.")
+        raise BadValue(f"the density is unbounded or noisy near λ = {worst:.6g}. Smooth it.", at)
     return merged(pdf, without_tails(pieces, weight), scale), scale
 
 
@@ -73,20 +74,20 @@ def _mirrored(side: Floats) -> Floats:
     return np.concatenate([-side[::-1], [0], side])
 
 
-def _check_sign(pdf: Function, pieces: Pieces, peak: Floats) -> None:
+def _check_sign(pdf: Profile, pieces: Pieces, peak: Floats) -> None:
     """Refuse a density that is negative by more than rounding, and name a place near 0."""
     negative = pieces.take(pieces.least < -TOLERANCE * np.minimum(peak, 1e3)[pieces.row])
     if negative.row.size:
         at = np.lexsort((np.abs(negative.low + negative.high), negative.row))[:1]
         x = np.linspace(negative.low[at], negative.high[at], 101)
         place = x.flat[np.argmin(np.nan_to_num(pdf(negative.row[at], x)))]
-        raise bad(
-            negative.row[at[0]],
+        raise BadValue(
             f"the density is negative at λ = {place:.6g}. It must be at least 0 between {BOUNDS}.",
+            negative.row[at[0]],
         )
 
 
-def _check_undefined(pdf: Function, pieces: Pieces, peak: Floats, bounds: Floats) -> None:
+def _check_undefined(pdf: Profile, pieces: Pieces, peak: Floats, bounds: Floats) -> None:
     """NaN and ∞ are harmless far in a tail, and at a lone point, as in x/sinh(x). Not elsewhere."""
     undefined, alive = pieces.undefined, pieces.most > 0
     at_rim = undefined & (alive | np.roll(alive, 1) | np.roll(alive, -1))
@@ -98,15 +99,15 @@ def _check_undefined(pdf: Function, pieces: Pieces, peak: Floats, bounds: Floats
     cut_off = (defined & ~defined[::-1] & (sides > _DIED_AWAY * peak[law])).any(axis=0)
     for at in np.flatnonzero(cut_off):
         cause = "is not a number" if np.isnan(sides[:, at]).any() else "overflows"
-        raise bad(
-            law[at],
+        raise BadValue(
             f"the density {cause} past λ = {np.round(rim[at], 9) + 0:.6g}, where it has not died "
             f"away, so it is not normalisable. Mend it, or cut it with {BOUNDS}.",
+            law[at],
         )
 
 
 @np.errstate(all="ignore")
-def _check_tails(pdf: Function, bounds: Floats) -> None:
+def _check_tails(pdf: Profile, bounds: Floats) -> None:
     """Refuse a tail that falls as too low a power of λ, as measured on the way to the horizon."""
     law, halfway = np.arange(bounds.shape[1]), np.sqrt(HORIZON)
     nearer, farther = (pdf(law, np.tile(_OUTWARD * x, law.size)) for x in (halfway, HORIZON))
@@ -120,4 +121,4 @@ def _check_tails(pdf: Function, bounds: Floats) -> None:
             else f"has no fourth moment: it falls as 1/|λ|^{power[at]:.3g}. Then α(q) tends to 0 "
             "with q, and there is no onset at 1/Δ²"
         )
-        raise bad(at, f"the density {cause}. Cut it with {BOUNDS}.")
+        raise BadValue(f"the density {cause}. Cut it with {BOUNDS}.", at)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from phasediag.arrays import Floats, each_at
-from phasediag.theory.laws.survey.profiles import ROUNDING
+from phasediag.theory.laws.survey.profiles import QUADRATURE_ERROR
 
 _FADED, _SOLID = 1e-12, 1e-9  # of the peak: a step from one to the other is a wall
 _STRIDE = 8  # nodes between those that measure a curvature
@@ -35,7 +35,7 @@ def has_single_well(density: Callable[[Floats], Floats], x: Floats) -> bool:
         if not wall[end] and abs(bend) > _STRAIGHT:
             height[end] = np.copysign(1e100, bend)
     rise = np.diff(height)
-    signs = np.sign(rise[np.abs(rise) > ROUNDING * (1 + x[1:] ** 2 / 1000)])
+    signs = np.sign(rise[np.abs(rise) > QUADRATURE_ERROR * (1 + x[1:] ** 2 / 1000)])
     return np.count_nonzero(np.diff(signs)) == 1
 
 
@@ -45,4 +45,4 @@ def _power_of_decay(density: Callable[[Floats], Floats], ends: Floats) -> float:
     drop = np.log(density(np.zeros(1)) / density(_OCTAVES * ends))
     powers = np.diff(np.log2(drop), axis=0)
     power = float(powers.mean())
-    return power if np.ptp(powers) + ROUNDING < _STEADY * abs(power - 2) else np.nan
+    return power if np.ptp(powers) + QUADRATURE_ERROR < _STEADY * abs(power - 2) else np.nan
