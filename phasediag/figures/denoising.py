@@ -15,6 +15,8 @@ from phasediag.plot.style import COLOURS, MARKERS, literal, styled_figure
 MANY = 5000  # points above which a PDF or SVG holds them as one picture
 LAYERS = 16
 MOST_NAMED = 12  # clusters in a legend
+_COLOURS = COLOURS[:-1]  # yellow is too faint
+_STYLES = len(_COLOURS) * len(MARKERS)  # the counts share no factor, so every pair occurs
 
 
 def denoising_figure(
@@ -45,14 +47,13 @@ def denoising_figure(
 
 
 def _scatter(axes: Axes, view: Floats, labels: Ints, look: dict[str, Any]) -> None:
-    for style in np.unique(labels % 56):
-        x, y = view[labels % 56 == style].T
+    for style in np.unique(labels % _STYLES):
+        x, y = view[labels % _STYLES == style].T
         axes.scatter(x, y, linewidths=0, alpha=0.8, **_style(style), **look)
 
 
 def _style(label: int) -> dict[str, Any]:
-    """One of 56: 7 colours by 8 markers. Yellow is too faint."""
-    return {"color": COLOURS[label % 7], "marker": MARKERS[label % 8]}
+    return {"color": _COLOURS[label % len(_COLOURS)], "marker": MARKERS[label % len(MARKERS)]}
 
 
 def _plane(

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from phasediag.plot.captions import add_captions
 from phasediag.plot.labels import typeset
 from phasediag.plot.style import BLUE, GREEN, VERMILION, styled_figure
+from phasediag.studies.shared.looks import OVERLAP, PATTERNS
 from phasediag.theory.laws.law import Law
 from phasediag.theory.priors.named import PriorLike
 from phasediag.theory.thresholds import thresholds
@@ -53,9 +54,7 @@ def plot_curve(
             axes.set(xscale="log", xlim=(first / 3, end))
         else:
             axes.set_xlim(0, end)
-        axes.set(
-            ylim=(-0.02, 1.02), xlabel=typeset("patterns per dimension α"), ylabel="overlap $R$"
-        )
+        axes.set(ylim=(-0.02, 1.02), xlabel=typeset(PATTERNS), ylabel=typeset(OVERLAP))
         _mark(axes, marks)
         add_captions(figure, [drawn[kind] for kind in _STYLES if kind in drawn], title)
     return figure
@@ -64,10 +63,9 @@ def plot_curve(
 def _mark(axes: Axes, marks: Mapping[str, float]) -> None:
     """A rule at each threshold, with its value above. Those that are equal share one."""
     alphas = sorted(set(marks.values()))
-    across = (axes.transData - axes.transAxes).transform([(alpha, 0) for alpha in [*alphas, 1]])
-    for alpha, rule, place in zip(
-        alphas, across[:, 0], _spread(across[:-1, 0].tolist()), strict=False
-    ):
+    to_fraction = axes.transData - axes.transAxes
+    rules = [float(to_fraction.transform((alpha, 0))[0]) for alpha in alphas]
+    for alpha, rule, place in zip(alphas, rules, _spread(rules), strict=True):
         names = " = ".join(name for name, value in marks.items() if value == alpha)
         axes.axvline(alpha, color="0.7", linewidth=0.6, zorder=1)
         axes.annotate(

@@ -49,9 +49,8 @@ def draw_simulation(views: Sequence[View], along: str, page: Page) -> Figure:
             keys.append(Line2D([], [], label="theory", **curves[styles.groups[0]]))
         keys += finish_axes(axes, lines)
         if any(curves.values()) and len(curves) > 1:
-            axes.set_ylabel(
-                f"{axes.get_ylabel()} ({'dashes' if styles.sizes else 'lines'}: theory)"
-            )
+            drawn_as = "dashes" if styles.sizes else "lines"
+            axes.set_ylabel(f"{axes.get_ylabel()} ({drawn_as}: theory)")
         axes.set_ylim(min(-0.03, axes.get_ylim()[0]), 1.03)
         apply_limits(axes, page)
         add_captions(figure, keys, title(views))

@@ -70,7 +70,9 @@ def grows_geometrically(values: Array) -> bool:
     if values.dtype.kind not in "fiu" or values.min() <= 0 or (x := np.unique(values)).size < 3:
         return False
     ratios, steps = np.diff(np.log(x)), np.diff(x)
-    return bool(ratios.max() < 1.5 * ratios.min() and steps.max() > 1.9 * steps.min())
+    even_in_log = ratios.max() < 1.5 * ratios.min()  # loosely, so that 1, 2, 5, 10 counts
+    uneven = steps.max() > 1.9 * steps.min()  # just met by 1, 2, 4
+    return bool(even_in_log and uneven)
 
 
 def set_up_axis(axes: Axes, letter: Literal["x", "y"], axis: Axis) -> None:

@@ -20,6 +20,7 @@ from phasediag.plot.view import View
 from phasediag.sweep.layout import DONE
 
 _LEAST_BINS, _MOST_BINS = 10, 60
+_ROUNDING = 1e-12  # a relative spread this small is none
 
 
 class Histogram(NamedTuple):
@@ -39,18 +40,25 @@ def histograms(views: Sequence[View], page: Page) -> list[Histogram]:
     pooled, flags = np.concatenate(finite), pairs[0][1].flags
     if not pooled.size:
         raise InputError("no trial has a finite value here. `phasediag show` says why.")
-    if flags:
-        edges = np.arange(len(flags) + 1) - 0.5
-    elif (pooled % 1 == 0).all() and np.ptp(pooled) < _MOST_BINS:
-        edges = np.arange(pooled.min(), pooled.max() + 2) - 0.5
-    else:
-        bins = int(np.clip(2 * np.sqrt(pooled.size / len(pairs)), _LEAST_BINS, _MOST_BINS))
-        limits = page.xlim and (min(page.xlim), max(page.xlim))
-        edges = np.histogram_bin_edges(pooled.astype(float), bins, limits)
+    edges = (
+        np.arange(len(flags) + 1) - 0.5 if flags else _edges(pooled.astype(float), len(pairs), page)
+    )
     return [
         Histogram(view, shown, edges, np.histogram(kept, edges)[0], sample.size - kept.size)
         for (view, shown), sample, kept in zip(pairs, samples, finite, strict=True)
     ]
+
+
+def _edges(values: Floats, samples: int, page: Page) -> Floats:
+    """Bins for the values of so many samples: one for each whole number, if they are few."""
+    bins = int(np.clip(2 * np.sqrt(values.size / samples), _LEAST_BINS, _MOST_BINS))
+    low, high = values.min(), values.max()
+    if high - low <= _ROUNDING * abs(high):  # one value, in the middle of a narrow bin
+        return high + (abs(high) or 1) * np.linspace(-0.11, 0.11, 12)
+    if (values % 1 == 0).all() and high - low < _MOST_BINS:
+        return np.arange(low, high + 2) - 0.5
+    low, high = sorted(page.xlim or (low, high))
+    return np.linspace(low, high, bins + 1)
 
 
 def draw_histogram(views: Sequence[View], page: Page) -> Figure:

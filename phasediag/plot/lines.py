@@ -17,7 +17,9 @@ from phasediag.plot.style import Page, styled_figure
 from phasediag.plot.titles import title
 from phasediag.plot.view import MISSING, View
 
-_LEAST_JUMP = 0.02
+_LEAST_JUMP, _DWARFS = 0.02, 4  # a jump's size, and its ratio to the steps beside it
+_DECADES = 50  # the ratio of values past which they get a log scale
+_DIVERGED = 100  # times the value that nine in ten stay below
 _HOLLOW: Style = {"linestyle": "", "markerfacecolor": "white", "markeredgewidth": 1}
 
 
@@ -54,9 +56,10 @@ def draw_series(axes: Axes, line: Series, style: Style) -> Style:
     if line.unconverged.any():
         hollow: Style = style | _HOLLOW | {"marker": style["marker"] or "o"}
         axes.plot(line.x[line.unconverged], line.y[line.unconverged], **hollow)
-    if (off := line.x[line.y == np.inf]).size:  # an arrowhead at the top
-        top = axes.get_xaxis_transform()
-        axes.scatter(off, 0 * off + 0.98, 14, color=style["color"], marker="^", transform=top)
+    for infinity, height, arrowhead in (np.inf, 0.98, "^"), (-np.inf, 0.02, "v"):
+        if (off := line.x[line.y == infinity]).size:
+            at_edge: Style = {"marker": arrowhead, "transform": axes.get_xaxis_transform()}
+            axes.scatter(off, np.full(off.size, height), 14, color=style["color"], **at_edge)
     return style
 
 
@@ -69,7 +72,8 @@ def broken_at_jumps(x: Array, y: Floats) -> list[Floats]:
     """A finely sampled line, with a gap at each step that dwarfs its neighbours."""
     with np.errstate(invalid="ignore"):
         rise = np.pad(np.abs(np.diff(y)), 1)
-    abrupt = (rise[1:-1] > _LEAST_JUMP) & (rise[1:-1] > 4 * np.maximum(rise[:-2], rise[2:]))
+    step, beside = rise[1:-1], np.maximum(rise[:-2], rise[2:])
+    abrupt = (step > _LEAST_JUMP) & (step > _DWARFS * beside)
     gaps = np.flatnonzero(abrupt & (x.size > FEW)) + 1
     return [np.insert(values.astype(float), gaps, np.nan) for values in (x, y)]
 
@@ -86,7 +90,7 @@ def finish_axes(axes: Axes, lines: Sequence[Series]) -> list[Artist]:
     _set_up_y(axes, lines)
     notes: list[tuple[bool, str, Style]] = [
         (any(line.unstable.any() for line in lines), "unstable", {"ls": ":"}),
-        (any((line.y == np.inf).any() for line in lines), "infinite", {"ls": "", "marker": "^"}),
+        (any(np.isinf(line.y).any() for line in lines), "infinite", {"ls": "", "marker": "^"}),
         (
             any(line.unconverged.any() for line in lines),
             "some did not converge",
@@ -120,9 +124,10 @@ def _set_up_y(axes: Axes, lines: Sequence[Series]) -> None:
 def _scale_up(axes: Axes, values: Floats) -> None:
     """Logarithmic for positive values that span decades, cut off where they diverge."""
     finite = values[np.isfinite(values)]
-    if finite.size and finite.min() > 0 and finite.max() > 50 * finite.min():
+    if finite.size and finite.min() > 0 and finite.max() > _DECADES * finite.min():
         axes.set_yscale("log")
-        if finite.max() > (top := 100 * float(np.quantile(finite, 0.9))) and finite.size > FEW:
+        top = _DIVERGED * float(np.quantile(finite, 0.9))
+        if finite.max() > top and finite.size > FEW:
             axes.set_ylim(finite.min() / 1.5, top)
 
 

@@ -187,3 +187,22 @@ def test_limits_are_any_two_numbers_and_results_come_one_by_one(plot, saved):
             plot("cut", **page)
     with pytest.raises(InputError, match="argument of its own"):
         plot_result([saved("cut")])
+
+
+@pytest.mark.parametrize("value", [1.0, 0.0, -0.37, 1e17])
+def test_trials_that_differ_only_by_rounding_share_a_bin(value):
+    def almost(rng, x):
+        return value * (1 + 2e-16 * rng.integers(3))
+
+    result = run_sweep({"study": almost, "grid": {"x": [1]}, "trials": 20}, workers=1, quiet=True)
+    counts, edges, _ = plot_result(result).axes[0].patches[0].get_data()
+    assert counts.max() == 20 and edges[counts.argmax()] < value < edges[counts.argmax() + 1]
+
+
+def test_either_infinity_is_an_arrowhead_at_its_own_edge():
+    config = {"study": lambda x: [-np.inf, 0.5, np.inf][x], "grid": {"x": [0, 1, 2]}}
+    axes = plot_result(run_sweep(config, workers=1, quiet=True)).axes[0]
+    assert [heads.get_offsets().tolist() for heads in axes.collections] == [
+        [[2, 0.98]],
+        [[0, 0.02]],
+    ]

@@ -22,6 +22,8 @@ from phasediag.sweep.presentation import Word
 ON_SCALE, NO_VALUE, INFINITE = range(3)
 OFF_SCALE = {NO_VALUE: Word("does not exist", "#e6e6e6"), INFINITE: Word("infinite", "#fde725")}
 OFF_SCALE |= MISSING
+_SAMPLED = 50_000  # values that are enough to find the bulk
+_DECADES, _BEYOND = 30, 3  # a bulk of this ratio gets a log scale, which ends so far past it
 
 
 def colour_scale(values: Floats, shown: Shown) -> ScalarMappable | None:
@@ -29,11 +31,11 @@ def colour_scale(values: Floats, shown: Shown) -> ScalarMappable | None:
     finite = values[np.isfinite(values)]
     if not finite.size:
         return None
-    low, high = np.quantile(finite[:: 1 + finite.size // 50_000], [0.02, 0.98])
+    low, high = np.quantile(finite[:: 1 + finite.size // _SAMPLED], [0.02, 0.98])  # the bulk
     if shown.is_fraction:
         norm = Normalize(0, 1)
-    elif finite.min() >= 0 and high > 30 * low > 0 and not shown.look.order_parameter:
-        norm = LogNorm(max(finite.min(), low / 3), min(finite.max(), high * 3))
+    elif finite.min() >= 0 and high > _DECADES * low > 0 and not shown.look.order_parameter:
+        norm = LogNorm(max(finite.min(), low / _BEYOND), min(finite.max(), high * _BEYOND))
     else:  # one value alone stands in the middle of its bar
         spare = 0 if np.ptp(finite) else abs(finite[0]) / 10 or 1
         norm = Normalize(finite.min() - spare, finite.max() + spare)
