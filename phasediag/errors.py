@@ -29,7 +29,8 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     known = list(known)
     near = get_close_matches(str(name), known, n=1)
     hint = f"Did you mean '{near[0]}'? " if near else ""
-    return InputError(f"unknown {kind} '{name}'. {hint}Use one of: {', '.join(known)}.")
+    choices = f"Use one of: {', '.join(known)}." if known else "There are none."
+    return InputError(f"unknown {kind} '{name}'. {hint}{choices}")
 
 
 def require_folder(path: Path) -> None:

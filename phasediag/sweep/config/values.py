@@ -43,7 +43,7 @@ def keyed(value: Any, kind: str, known: Collection[str], example: str) -> dict[s
         if (key := respelled(typed, known)) not in known:
             if ":" in key or "=" in key:
                 raise InputError(f"cannot read '{key}'. Write `name: value`, with a space.")
-            other = " For others, change the study or its options." * (kind == "parameter")
+            other = " The study decides its parameters." * (kind == "parameter")
             raise InputError(f"{unknown(kind, key, known)}{other}")
         if key in checked:
             raise InputError(f"the key '{key}' is repeated. Keep one.")

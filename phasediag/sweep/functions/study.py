@@ -77,7 +77,7 @@ def _find(name: str, saved: Path | None, folder: Path) -> FileFunction | LiveFun
         raise InputError(f"cannot load {place}. {explain(error, place)}. Mend that.") from None
     if not callable(getattr(module, function, None)):
         own = [key for key, value in vars(module).items() if _is_defined_in(value, module.__name__)]
-        raise InputError(f"{place} has no such function: {unknown('function', function, own)}")
+        raise InputError(f"{place}: {unknown('function', function, own)}")
     return FileFunction(snapshot, function) if snapshot else LiveFunction(getattr(module, function))
 
 

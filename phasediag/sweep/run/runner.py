@@ -136,7 +136,8 @@ class Run:
         total = self.sweep.layout.points_in(self.own_blocks)
         what = f"{self.store.output}, shard {self.shard}" if self.shard else self.store.output
         resumed = f"resuming with {total - left:,} of {total:,} done; " if left < total else ""
-        work = f"computing {counted(left, 'point')} on {counted(workers, 'worker')}"
+        crew = f"up to {workers} workers" if workers > 1 else "1 worker"
+        work = f"computing {counted(left, 'point')} on {crew}"
         self.progress.say(f"{what}: {resumed}{work if left else 'nothing to compute'}.")
 
     def _compute(

@@ -200,7 +200,7 @@ def test_workers_follow_the_allocation(monkeypatch):
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", "24(x2)")
     assert usable_cores() <= os.cpu_count()
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", "3")
-    assert "on 3 workers" in phasediag("sweep toy.yaml").stderr
+    assert "on up to 3 workers" in phasediag("sweep toy.yaml").stderr
 
 
 def test_memory_bounds_the_workers_and_the_job(monkeypatch):
