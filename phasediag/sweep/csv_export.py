@@ -21,7 +21,9 @@ _ROWS = 8192
 
 def table_text(columns: Mapping[str, Array]) -> bytes:
     """A header, and a row for each item of these arrays of numbers or words."""
-    return _header(columns) + _lines([_cells(np.asarray(values)) for values in columns.values()])
+    arrays = [np.asarray(values) for values in columns.values()]
+    chunks = (slice(start, start + _ROWS) for start in range(0, len(arrays[0]), _ROWS))
+    return _header(columns) + b"".join(_lines([_cells(x[rows]) for x in arrays]) for rows in chunks)
 
 
 def point_rows(result: Result, held: Mapping[str, object]) -> Iterator[bytes]:
@@ -64,7 +66,7 @@ def _header(names: Iterable[str]) -> bytes:
 
 def _lines(columns: list[list[Any]]) -> bytes:
     arrays = Encoder().encode_lines(zip(*columns, strict=True))
-    return arrays[1:-2].replace(b"]\n[", b"\n") + b"\n" if arrays else b""
+    return arrays[1:-2].replace(b"]\n[", b"\n") + b"\n"
 
 
 def _cells(values: Array) -> list[Any]:
