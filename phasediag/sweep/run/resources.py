@@ -5,7 +5,7 @@ from phasediag.sweep.grid import Sweep
 from phasediag.sweep.run.machine import usable_memory
 from phasediag.sweep.units import size
 
-PROCESS_BYTES = 100e6
+PROCESS_BYTES = 130e6
 """An interpreter with NumPy and SciPy loaded."""
 
 
