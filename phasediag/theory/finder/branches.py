@@ -81,7 +81,8 @@ def find_loops(model: Model) -> Loops:
         np.copyto(a[turn + 1], alpha[at], where=has)
     perfect = looped.alpha_perfect
     r[counts + 1, columns], a[counts + 1, columns] = np.inf, perfect
-    a[counts, columns] = np.minimum(a[counts, columns], perfect)  # against rounding
+    # Against rounding: the first and the last branch must not fall.
+    a[1], a[counts, columns] = np.maximum(a[0], a[1]), np.minimum(a[counts, columns], perfect)
     return Loops(where, looped, Branches(r[::2], a[::2], r[1::2], a[1::2]), suspects[failed])
 
 

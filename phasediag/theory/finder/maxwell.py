@@ -149,7 +149,8 @@ def _equal_areas(model: Model, lower: Branches, upper: Branches) -> Crossing:
         weight = _WEIGHTS * snr * growth * odds / (1 + odds) ** 2
         alpha = weight.sum(axis=0) / (weight / along).sum(axis=0)
         # A Newton step moves each end to where its branch has that α.
-        ends += (alpha / along - 1)[[0, -1]] / np.where(width > _CUBIC, margin[[0, -1]], np.inf)
+        step = (alpha / along - 1)[[0, -1]] / np.where(width > _CUBIC, margin[[0, -1]], np.inf)
+        ends += np.clip(step, -width, width)
     return Crossing(np.clip(alpha, upper.alpha_low, lower.alpha_high), *np.exp(ends))
 
 

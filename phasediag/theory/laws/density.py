@@ -11,6 +11,7 @@ from phasediag.errors import InputError
 from phasediag.theory.batch import distinct
 from phasediag.theory.checks import BadValue, as_floats, broadcast
 from phasediag.theory.laws.law import LOG_ROOT_TWO_PI, Curve, Smoothed, last_information
+from phasediag.theory.laws.near_normal import SERIES_REACH
 from phasediag.theory.laws.survey.asymptote import MAX_ODDS, RESOLVED, SAMPLED, Asymptote
 from phasediag.theory.laws.survey.function import Restricted
 from phasediag.theory.laws.survey.posterior import below, likelihood, pointwise, posterior
@@ -20,6 +21,8 @@ from phasediag.theory.laws.unlabelled import LEAST, UnlabelledLaw, divergence
 from phasediag.theory.numerics.blur import integrate_blurred
 
 _EDGES_AT_A_TIME = 8192  # bounds the memory of the integrals
+_ROUNDING_OF_U = 1e-13
+_LEAST_EXCESS = 1e-3  # with less, α(q) is far from level wherever rounding shows
 
 
 class Density(UnlabelledLaw):
@@ -81,6 +84,12 @@ class Density(UnlabelledLaw):
 
     def finest(self) -> Floats:
         return np.minimum(self._distinct._asymptote.finest, self._profiles.finest)[self._law]
+
+    def allowance(self, odds: Floats) -> Floats:
+        """A heavy tail ends the series of `near_normal` at a z where u′ ≈ zΔ has few digits."""
+        direct_from = np.square(SERIES_REACH / self.departure())
+        signal = np.maximum(odds, direct_from) * np.maximum(np.abs(self.excess), _LEAST_EXCESS)
+        return super().allowance(odds) + _ROUNDING_OF_U / signal
 
     def sharpness(self) -> Floats:
         return self._distinct._asymptote.sharpness[self._law]

@@ -24,7 +24,8 @@ _REACH = 6  # cells on each side that a cell feels. Past them the Gaussian is be
 _ZONE = 5  # cells on each side of a rough edge that it disturbs
 _CELL_NODES = 32  # enough between two sharp peaks, where ln f bends the most
 _HERMITE_NODES = 14
-_NOTHING = 1e-34  # f is never less, for below this it is only the error of the reach
+_NOTHING = 1e-34  # f is never less
+_REACH_ERROR = 1e-29  # of f and its derivatives: dividing by less would magnify it
 _CHUNK = 512  # cells at a time, to stay in the cache
 
 
@@ -147,8 +148,8 @@ def _chebyshev_sums(x: Floats, masses: Floats) -> Floats:
 def _with_logs(blurred: Floats) -> tuple[Floats, Floats, Floats]:
     """f, (ln f)′ and (ln f)″ from f, f′ and f″."""
     f = np.abs(blurred[0]) + _NOTHING
-    slope = blurred[1] / f
-    return f, slope, blurred[2] / f - slope * slope
+    slope, second = blurred[1:] / (f + _REACH_ERROR)
+    return f, slope, second - slope * slope
 
 
 @cache

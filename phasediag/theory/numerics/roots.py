@@ -90,10 +90,13 @@ def midpoint(x1: Floats, x2: Floats) -> Floats:
     return np.where((x1 > 0) & (x2 > 0), geometric, (x1 + x2) / 2)
 
 
-def bracket_all(function: Function, nodes: Floats, values: Floats) -> Brackets:
+def bracket_all(
+    function: Function, nodes: Floats, values: Floats, safety: float = _DIP_SAFETY
+) -> Brackets:
     """Every sign change of functions sampled as (rows, nodes), by row and then from left to right.
 
-    Two roots between neighbouring nodes show as a dip toward zero, which is searched.
+    Two roots between neighbouring nodes show as a dip toward zero, which is searched if it
+    would reach zero at `safety` times a parabola's depth. Uneven nodes need more than the default.
     """
     # The rows are laid end to end, since one long array is quicker to compare than many short.
     columns, f = values.shape[1], values.reshape(-1)
@@ -112,7 +115,9 @@ def bracket_all(function: Function, nodes: Floats, values: Floats) -> Brackets:
     has_left_neighbour = at % columns > 0
     found = sampled(at, 0, 1, np.where(has_left_neighbour, -1, 2))
 
-    hidden = _search_dips(function, sampled(_dips(f, negative, changes, columns), -1, 1, 0))
+    dips = _dips(f, negative, changes, columns)
+    deep = _may_hide_roots(np.abs(f.take(dips + np.array([[-1], [0], [1]]))), safety)
+    hidden = _search_dips(function, sampled(dips[deep], -1, 1, 0), safety)
     if not hidden:
         return found
     found = Brackets(*map(np.concatenate, zip(found, *hidden, strict=True)))
@@ -121,22 +126,22 @@ def bracket_all(function: Function, nodes: Floats, values: Floats) -> Brackets:
 
 
 def _dips(f: Floats, negative: Bools, changes: Bools, columns: int) -> Ints:
-    """The inner nodes at which |f| has a minimum that may hide roots, with no sign change by it."""
+    """The inner nodes at which |f| has a minimum, with no sign change by it."""
     nears_zero = (f[1:] < f[:-1]) != negative[1:]  # from a node to the next
     beside_a_change = changes[:-2] | changes[1:-1]
     turns_back = nears_zero[:-1] & ~(nears_zero[1:] | beside_a_change)  # from the second node on
     turns_back[columns - 2 :: columns] = turns_back[columns - 1 :: columns] = False  # rows' ends
-    at = np.flatnonzero(turns_back) + 1
-    return at[_may_hide_roots(*(np.abs(f.take(at + step)) for step in (-1, 0, 1)))]
+    return np.flatnonzero(turns_back) + 1
 
 
-def _may_hide_roots(left: Floats, middle: Floats, right: Floats) -> Bools:
-    """Whether a sampled minimum might reach zero."""
+def _may_hide_roots(heights: Floats, safety: float) -> Bools:
+    """Whether a minimum sampled at three nodes might reach zero."""
+    left, middle, right = heights
     parabola_depth = (left + right - 2 * middle) / 8  # the most that one falls below the middle
-    return (middle < left) & (middle <= right) & (middle < _DIP_SAFETY * parabola_depth)
+    return (middle < left) & (middle <= right) & (middle < safety * parabola_depth)
 
 
-def _search_dips(function: Function, dips: Brackets) -> list[Brackets]:
+def _search_dips(function: Function, dips: Brackets, safety: float) -> list[Brackets]:
     """Halve each dip, whose third point is lowest, until it crosses zero or clearly does not."""
     found = []
     for _ in range(_ZOOMS):
@@ -157,5 +162,5 @@ def _search_dips(function: Function, dips: Brackets) -> list[Brackets]:
             found.append(Brackets(row, x1, f1, x[1], f[1], x2, f2).take(crossed))
             found.append(Brackets(row, x[1], f[1], x2, f2, x1, f1).take(crossed))
         dips = Brackets(row, x[0], f[0], x[2], f[2], x[1], f[1])
-        dips = dips.take(~crossed & _may_hide_roots(*height))
+        dips = dips.take(~crossed & _may_hide_roots(height, safety))
     return found

@@ -270,3 +270,17 @@ def test_a_faint_narrow_bump_makes_its_loop(prior):
     found, true = (thresholds(law, prior) for law in (density_of(*mixture), Mixture(*mixture)))
     assert found.converged
     assert_allclose([found.alpha_1, found.alpha_g], [true.alpha_1, true.alpha_g], rtol=1e-7)
+
+
+@pytest.mark.parametrize("nu", [5.5, 6, 6.25, 6.5])
+def test_a_heavy_tail_puts_no_false_loops_near_the_onset(nu):
+    """Student's t loops in one band of scales, around that at which its variance is 1."""
+    scale = np.linspace(0.3, 2, 35)
+    law = Density(lambda x, s: (1 + (x / s) ** 2 / nu) ** (-(nu + 1) / 2), args=[scale])
+    found, excess = thresholds(law), scale**2 * nu / (nu - 2) - 1
+    assert found.converged.all()
+    assert_allclose(found.alpha_c, excess**-2, rtol=1e-9)
+    loop = ~np.isnan(found.alpha_1)
+    assert np.count_nonzero(np.diff(loop)) == 2
+    assert loop[np.abs(excess).argmin()]
+    assert ((found.alpha_1 <= found.alpha_g) & (found.alpha_g <= found.alpha_2))[loop].all()

@@ -24,6 +24,7 @@ _OFF_CENTRE = 1e-3  # of the probes, so that x/|x| is not asked for its value at
 _SHARPEST = 1e24  # odds that stand for R = 1 in the generalization error
 _INSIDE = np.linspace(0.013, 0.983, 24)[:, None, None]  # shares of a piece's width
 _SLIVER = 1e-9  # a piece so narrow only holds a jump
+_UNEVEN = 1e5  # the safety that the search for ties needs, on its uneven nodes
 _TIE_NODES = np.arange(-7.75, 8, 0.5)
 
 
@@ -142,7 +143,7 @@ class Probability(LabelledLaw):
         nodes = _tie_nodes(edges) + _FARTHEST
         every = np.arange(self.size)
         values = lead(every.repeat(nodes.shape[1]), nodes.ravel()).reshape(nodes.shape)
-        brackets = bracket_all(lead, nodes, values)
+        brackets = bracket_all(lead, nodes, values, _UNEVEN)
         ties = solve(lead, brackets, tolerance=1e-13) - _FARTHEST
 
         row, ties = np.append(brackets.row, every), np.append(ties, np.full(self.size, _FARTHEST))

@@ -15,7 +15,8 @@ RESOLVED = 1e12  # the largest z at which the integrals are computed
 MAX_ODDS = 1e99
 SAMPLED = np.array([[1e5], [1e10], [RESOLVED]])
 _NOISE = 1e-8  # of d ln G/d ln z
-_GRAIN = 1e-19  # of dG/dz: a density's rounding error ε looks like structure, and adds ε²·z to G
+# A density's rounding error ε looks like structure, and adds ε²·z to G. No edge is so steep.
+_GRAIN, _TOO_STEEP = 1e-16, 0.75  # ε² at most, and a κ
 _LOGARITHM = 1e-4  # the largest κ that stands for 0
 _SHARP = 1e-3  # the least κ whose effect is within reach
 _FALLING = 1.05  # d ln G/d ln r, with d ln z/d ln r ≈ ln z
@@ -40,7 +41,8 @@ class Asymptote(NamedTuple):
         _, earlier, rise = gains * growths  # dG/d ln z
         span = SAMPLED[2] / SAMPLED[1]
         power = np.log(rise / earlier) / np.log(span)
-        grows = (growths[2] > _NOISE) & (rise > _GRAIN * RESOLVED) & np.isfinite(power)
+        is_grain = rise < _GRAIN * RESOLVED * np.where(power > _TOO_STEEP, 1, 1e-3)
+        grows = (growths[2] > _NOISE) & ~is_grain & np.isfinite(power)
         # A logarithm's rise is constant, but for a term in 1/√z. That is summed to its end.
         is_logarithm = np.abs(power) < _LOGARITHM
         passing = np.where(is_logarithm, (earlier - rise) / (np.sqrt(span) - 1), 0)
@@ -66,7 +68,7 @@ class Asymptote(NamedTuple):
 
 def _finest(gains: Floats, growths: Floats, power: Floats) -> Floats:
     """Once a feature of size d shows, G lacks the share 1/(z·d²), and grows by as much."""
-    lacking = gains[1] / gains[0] - 1
+    lacking = (gains[1] - _GRAIN * SAMPLED[1]) / gains[0] - 1
     inverse_square = np.where(lacking < _SETTLED, SAMPLED[0] * lacking, SAMPLED[1] * growths[1])
     smooth = 1 / np.sqrt(np.fmax(inverse_square, 1))
     # An edge has no size. A scan must follow one to the end if it shows late or settles late.
