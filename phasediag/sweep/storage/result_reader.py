@@ -1,6 +1,7 @@
 """Reading a result file, with no lock, also after xarray has sliced it or saved it another way."""
 
 import json
+import traceback
 import weakref
 from collections.abc import Iterator
 from dataclasses import fields
@@ -46,6 +47,7 @@ class ResultFile:
             self._describe(root)
         except _DAMAGE as error:
             self.close()
+            traceback.clear_frames(error.__traceback__)  # HDF5 crashes at exit on what they hold
             raise error if isinstance(error, InputError) else self._damaged() from None
 
     def _damaged(self) -> InputError:

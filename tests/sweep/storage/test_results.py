@@ -104,6 +104,18 @@ def test_what_is_not_a_result_is_refused():
         assert name in phasediag(f"show {name}", code=2).stderr
 
 
+def test_a_refusal_that_outlives_python_does_not_crash_it():
+    Path("junk.h5").write_text("junk")
+    script = """import ctypes, phasediag
+try:
+    phasediag.open_result("junk.h5")
+except phasediag.InputError as error:
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(error))
+    print(error)
+"""
+    assert b"not a phasediag result" in subprocess.check_output([sys.executable, "-c", script])
+
+
 def test_csv_has_a_row_for_each_point_and_keeps_text_as_text():
     steer("lose", 1001)
     steer("raise", 1002)
