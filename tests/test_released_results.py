@@ -1,4 +1,4 @@
-"""Files of format version 1, one a study, each beside a table of what it held when written."""
+"""A result file of each kind and format, each beside a table of what it held when written."""
 
 import shutil
 from io import StringIO
@@ -13,21 +13,39 @@ from phasediag import open_result, plot_result
 from phasediag.studies import STUDIES
 
 FOLDER = Path(__file__).with_name("results")
+FORMAT_2 = {
+    "formula": "phases",
+    "function": "model.py:walk",
+    "labelled": "curves",
+    "lazy": "simulation",
+    "traced": "phases",
+}
+FILES = [(1, study, study) for study in STUDIES]
+FILES += [(2, f"format-2/{name}", study) for name, study in FORMAT_2.items()]
 
 
-@pytest.mark.parametrize("study", STUDIES)
-def test_a_released_result_opens_whole(command, study):
-    path, held = FOLDER / f"{study}.h5", pd.read_csv(FOLDER / f"{study}.csv")
-    shown = pd.read_csv(StringIO(command("show", path, "--csv").stdout))
-    pd.testing.assert_frame_equal(shown, held, check_exact=True)
+def assert_prints(shown, table):
+    held = pd.read_csv(FOLDER / f"{table}.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(StringIO(shown.stdout)), held, check_exact=True)
+
+
+@pytest.mark.parametrize(("version", "name", "study"), FILES)
+def test_a_released_result_opens_whole(command, version, name, study):
+    path = FOLDER / f"{name}.h5"
+    assert_prints(command("show", path, "--csv"), name)
     with open_result(path) as result:
         assert result.config["study"] == study
         assert plot_result(result).axes
         for engine in ("h5netcdf", "netcdf4"):
             dataset = xr.load_dataset(path, engine=engine)
-            assert dataset.format_version == 1
-            for name in (*result.axes, *result.outputs):
-                np.testing.assert_array_equal(dataset[name], result[name])
+            assert dataset.format_version == version
+            for column in (*result.axes, *result.outputs):
+                np.testing.assert_array_equal(dataset[column], result[column])
+
+
+def test_released_lines_open_whole(command):
+    shown = command("show", FOLDER / "format-2/traced.h5", "--csv", "--lines")
+    assert_prints(shown, "format-2/traced-lines")
 
 
 @pytest.mark.parametrize("study", STUDIES)
