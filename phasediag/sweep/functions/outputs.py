@@ -87,7 +87,7 @@ class Outputs:
         for (key, values), kind in zip(columns.items(), kinds, strict=True):
             name = _storable(key, {*arrays, *self.arguments, *RESERVED})
             if kind == "number":
-                arrays[name] = np.array(values, float)
+                arrays[name] = np.fromiter(values, float, len(values))
             elif kind == "boolean":
                 arrays[name], words[name] = np.array(values, np.int8), BOOLEAN
             elif kind == "word":

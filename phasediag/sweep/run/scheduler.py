@@ -25,6 +25,7 @@ from phasediag.sweep.study import Block, Solver
 _TASK_SECONDS = 0.25  # long beside the trip to a worker, and short beside the patience of a user
 _GROWTH = 16
 _WORTH_A_POOL = 1.0  # seconds of work: about twice what worker processes take to start
+_TELLING = 0.05  # seconds of work: the first tasks are mostly fixed cost, and predict too much
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ class Scheduler:
         try:
             while not self._pool_is_up and (task := self._next_task(1)):
                 self._run_here(task)
-                if self._seconds_a_point * self._left > _WORTH_A_POOL:
+                ahead = self._seconds_a_point * self._left
+                if self._seconds_here > _TELLING and ahead > _WORTH_A_POOL:
                     self._widen()
             while self._pool and self._step(2 * max(1, self._slots()), self._signals.interruptible):
                 pass
