@@ -25,7 +25,7 @@ from phasediag.sweep.study import Block, Solver
 _TASK_SECONDS = 0.25  # long beside the trip to a worker, and short beside the patience of a user
 _GROWTH = 16
 _WORTH_A_POOL = 1.0  # seconds of work: about twice what worker processes take to start
-_TELLING = 0.05  # seconds of work: the first tasks are mostly fixed cost, and predict too much
+_TELLING = 0.05  # of that: less work is mostly the fixed cost of tasks, and predicts too much
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Scheduler:
             while not self._pool_is_up and (task := self._next_task(1)):
                 self._run_here(task)
                 ahead = self._seconds_a_point * self._left
-                if self._seconds_here > _TELLING and ahead > _WORTH_A_POOL:
+                if min(ahead, self._seconds_here / _TELLING) > _WORTH_A_POOL:
                     self._widen()
             while self._pool and self._step(2 * max(1, self._slots()), self._signals.interruptible):
                 pass
@@ -107,25 +107,29 @@ class Scheduler:
         self._work.deliver(outcome)
 
     def _run_here(self, task: Task) -> None:
+        # The first task pays for imports, so its time says nothing unless it is long.
+        is_first = not self._last_points
+        share = 1 if is_first else len(task.index) / max(self._left, len(task.index))
+        patience = max(_TELLING, share) * _WORTH_A_POOL
         try:
-            with self._others_may_start(), self._signals.interruptible():
+            with self._others_may_start(patience), self._signals.interruptible():
                 outcome = task()
         except BaseException:
             self._work.deliver(Outcome(task.records, 0))
             raise
-        self._seconds_here += outcome.seconds
+        self._seconds_here += 0 if is_first else outcome.seconds
         self._finish(task.index, outcome)
 
     @contextmanager
-    def _others_may_start(self) -> Iterator[None]:
-        """Meanwhile a thread hands out other tasks, if there is a pool or this one takes long."""
+    def _others_may_start(self, patience: float) -> Iterator[None]:
+        """Meanwhile a thread hands out other tasks, if there is a pool or this one is too slow."""
         if not (self._start_pool and (self._left or self._running)):
             yield
             return
         over = threading.Event()
 
         def stand_in() -> None:
-            if not self._pool and self._start_pool and not over.wait(_WORTH_A_POOL):
+            if not self._pool and self._start_pool and not over.wait(patience):
                 self._pool, self._last_points = self._start_pool(), 0
             while self._pool and not over.is_set():
                 if not self._step(self._slots() - 1, nullcontext, 0.005):
