@@ -66,9 +66,13 @@ class Expression:
         try:
             self._steps = _postfix(ast.parse(text, mode="eval").body)
         except (SyntaxError, ValueError, OverflowError):
+            calls = [
+                f for f in re.findall(r"([^\W\d]\w*) ?\(", text) if canonical(f) not in _FUNCTIONS
+            ]
+            cause = f": '{calls[0]}' is no known function" if calls else ""
             raise InputError(
-                f"'{entry}' is not arithmetic. Use numbers, parameter names, pi, + - * / **, "
-                f"brackets and {', '.join(_FUNCTIONS)}, as in 2 * sqrt(1 - w)."
+                f"'{entry}' is not arithmetic{cause}. Use numbers, parameter names, pi, "
+                f"+ - * / **, brackets and {', '.join(_FUNCTIONS)}, as in 2 * sqrt(1 - w)."
             ) from None
         self.has_pi = PI in self._steps
         self.names = [step for step in self._steps if isinstance(step, str) and step != PI]

@@ -99,6 +99,7 @@ def test_a_mixture_may_call_a_weight_pi():
         ({"pdf": "0*a"}, "is 0"),
         ({"pdf": "a*print('x')"}, "not arithmetic"),
         ({"pdf": "a*x.real"}, "not arithmetic"),
+        ({"pdf": "exp(x)/cosh(a*x)"}, "'cosh' is no known function"),
         ({"pdf": "exp(a, x)"}, "not arithmetic"),
         ({"pdf": "a", "low": "a", "high": 3}, "at a = 5, low is 5 and high is 3"),
         ({"pdf": "a", "low": "x"}, "cannot depend on x"),
