@@ -84,7 +84,7 @@ def draw_hardness(view: View, page: Page) -> Figure:
         axes.set_autoscale_on(False)
         _fill(axes, easy, across, np.minimum(learnable, 0), np.inf)  # the others cover it
         _fill(axes, NOT_EXACT if by_recovery else NO_OVERLAP, across, 0, learnable)
-        for band in zip(*_joined(ranges), strict=True):
+        for band in zip(*_joined(ranges, x.log), strict=True):
             _fill(axes, hard, *band)
         _fill(axes, NOT_EXACT, ranges.places, 0, exact)
         painted = Canvas(axes)
@@ -114,14 +114,15 @@ def _ranges(view: View, across: Floats, alpha: dict[str, Floats]) -> Ranges:
     return Ranges(across, alpha["alpha_g"][None], alpha["alpha_2"][None], exact)
 
 
-def _joined(ranges: Ranges) -> list[Floats]:
+def _joined(ranges: Ranges, log: bool) -> list[Floats]:
     """Places, starts and stops of bands that join each range to its like at the next place.
 
     A range changes its number where a loop is born. There the bands step, half way between.
     """
     born = np.flatnonzero(np.diff(np.isfinite(ranges.starts).sum(axis=0)))
     columns = np.sort(np.r_[: ranges.places.size, born, born + 1])
-    halfway = (ranges.places[born] + ranges.places[born + 1]) / 2
+    before, after = ranges.places[born], ranges.places[born + 1]
+    halfway = np.sqrt(before * after) if log else (before + after) / 2
     places = np.sort(np.r_[ranges.places, halfway, halfway])
     starts, stops = ranges.starts[:, columns], ranges.stops[:, columns]
     return [np.broadcast_to(places, starts.shape), starts, stops]
