@@ -11,6 +11,7 @@ from phasediag.theory.numerics.roots import bracket_all, midpoint, solve
 STEP_TOLERANCE = 1e-6  # of Newton's last step in ln r, which leaves an error of its square
 _STEPS = 200
 _STEEPEST = 1e3  # power of r by which α may grow
+_NEAR = 2 * _STEEPEST * STEP_TOLERANCE  # of the rise in α: what a last step can leave of it
 
 
 class Branches(NamedTuple):
@@ -157,7 +158,10 @@ def invert(model: Model, branch: Branches, alpha: Floats, near: Floats | None = 
         below = state.alpha < alpha
         low, high = np.where(below, r, low), np.where(below, high, r)
         better = newton_step(branch, r, state, alpha)
-        going: Bools = ~(np.abs(better - r) <= STEP_TOLERANCE * (r - branch.snr_low))
+        stands_still = np.abs(better - r) <= STEP_TOLERANCE * (r - branch.snr_low)
+        # Within rounding of the low end, r stands still too, however far α is from its target.
+        is_near = np.abs(state.alpha - alpha) <= _NEAR * (alpha - branch.alpha_low)
+        going: Bools = ~(stands_still & is_near)
         # Bisect where Newton leaves the bracket, and now and then in case it only creeps.
         wild = np.flatnonzero(going & ~((better > low) & (better < high) & (count % 8 < 7)))
         better[wild] = np.clip(midpoint(low[wild], high[wild]), r[wild] / 1e3, r[wild] * 1e3)

@@ -148,3 +148,15 @@ def test_shapes_broadcast():
 def test_a_bad_width_is_refused(sigma):
     with pytest.raises(InputError, match="sigma"):
         TwoCluster(1, sigma)
+
+
+def test_narrow_clusters_land_on_their_curve():
+    """Their last branch is level to rounding error, which once stalled the search for r_g."""
+    rng = np.random.default_rng(1)
+    rho = np.append(1.178, rng.uniform(0.9, 1.4, 30_000))
+    sigma = np.append(0, 10 ** rng.uniform(-7, -2, 30_000))
+    found = thresholds(TwoCluster(rho, sigma))
+    at = found.r_g < 1 - 1e-7
+    assert at[0] and at.sum() > 10_000
+    landing = alpha_at(TwoCluster(rho[at], sigma[at]), found.r_g[at])
+    assert_allclose(landing, found.alpha_g[at], rtol=1e-8)
