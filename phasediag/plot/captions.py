@@ -126,7 +126,21 @@ def _fit_axes(axes: Axes) -> bool:
     width, height = axes.bbox.size
     texts = {axes.xaxis.label: width, axes.title: width, axes.yaxis.label: height}
     wrapped = [_wrap(text, room) for text, room in texts.items()]
-    return part_ticks(axes) or any(wrapped)
+    return part_ticks(axes) or any(wrapped) or _clear_offset(axes)
+
+
+def _clear_offset(axes: Axes) -> bool:
+    """Lower a label that runs into the ticks' common factor, such as 1e−5, by that one's height."""
+    across = axes.xaxis
+    offset = across.get_offset_text()
+    if not (offset.get_text() and across.get_label_text()):
+        return False
+    collides = across.label.get_window_extent().x1 >= offset.get_window_extent().x0
+    pad = mpl.rcParams["axes.labelpad"] + offset.get_fontproperties().get_size_in_points()
+    if not collides or across.labelpad == pad:
+        return False
+    across.labelpad = pad
+    return True
 
 
 def _wrap(text: Text, room: float) -> bool:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.sweep.config.names import known_name, respelled
+from phasediag.sweep.layout import BOOLEAN
 from phasediag.sweep.presentation import Look, Presentation
 from phasediag.sweep.study import Output
 
-BOOLEAN = ("false", "true")
 _TESTS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _TESTS |= {"≥": operator.ge, "≤": operator.le, "==": operator.eq, "=": operator.eq}
 _CONDITION = re.compile(f"(.+?)({'|'.join(_TESTS)})(.*)")

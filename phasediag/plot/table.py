@@ -14,6 +14,7 @@ from phasediag.plot.view import View
 from phasediag.sweep.layout import DONE
 
 Columns = dict[str, Array]
+"""Until `_headed`, a name in angle brackets is the table's own, and any other the result's."""
 _MAX_POINTS = 10_000_000
 
 
@@ -26,14 +27,14 @@ def drawn_columns(views: Sequence[View], page: Page) -> Columns:
                 f"this would read {points:,} points, and a table takes up to {_MAX_POINTS:,}. "
                 "Narrow it with --at, --xlim or --ylim, or use `phasediag show --csv`."
             )
-        return _stacked([_named(view, _points(view)) for view in views])
+        return _headed(_stacked([_named(view, _points(view)) for view in views]))
     parts = []
     for view, shown, edges, counts, _ in histograms(views, page):
-        bins = {"low": edges[:-1], "high": edges[1:]}
-        bins = {"value": np.array(shown.flags)} if shown.flags else bins
-        output = {"output": np.full(counts.size, shown.name)}
-        parts.append(_named(view, output | bins | {"trials": counts}))
-    return _stacked(parts)
+        bins = {"<low>": edges[:-1], "<high>": edges[1:]}
+        bins = {"<value>": np.array(shown.flags)} if shown.flags else bins
+        output = {"<output>": np.full(counts.size, shown.name)}
+        parts.append(_named(view, output | bins | {"<trials>": counts}))
+    return _headed(_stacked(parts))
 
 
 def _size(view: View) -> int:
@@ -51,9 +52,9 @@ def _points(view: View) -> Columns:
             continue
         columns[shown.name], error = view.mean(shown)
         if view.trials > 1 and shown.sampled:
-            columns[f"{shown.name}_error"] = error
+            columns[f"<{shown.name}_error>"] = error
     if view.trials > 1:
-        columns["trials"] = (view.status == DONE).sum(axis=-1)
+        columns["<trials>"] = (view.status == DONE).sum(axis=-1)
     return {name: column.ravel() for name, column in columns.items()}
 
 
@@ -61,7 +62,7 @@ def _named(view: View, columns: Columns) -> Columns:
     """The columns, after those that tell the view from the others."""
     rows = len(next(iter(columns.values())))
     own = {name: x if isinstance(x, int | float) else str(x) for name, x in view.own.items()}
-    return {name.strip("<>"): np.full(rows, value) for name, value in own.items()} | columns
+    return {name: np.full(rows, value) for name, value in own.items()} | columns
 
 
 def _stacked(parts: Sequence[Columns]) -> Columns:
@@ -72,3 +73,15 @@ def _stacked(parts: Sequence[Columns]) -> Columns:
         blanks = [np.full(len(next(iter(part.values()))), blank) for part in parts]
         stacked[name] = np.concatenate([p.get(name, x) for p, x in zip(parts, blanks, strict=True)])
     return stacked
+
+
+def _headed(columns: Columns) -> Columns:
+    """The table's own names gain an underscore where a parameter or an output has them."""
+    headed: Columns = {}
+    for name, column in columns.items():
+        if name.startswith("<") and name.endswith(">"):
+            name = name[1:-1]
+            while name in columns or name in headed:
+                name += "_"
+        headed[name] = column
+    return headed

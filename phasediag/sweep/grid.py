@@ -44,9 +44,19 @@ class Sweep:
             constants |= {"trial": _single(0), "seed": _single(layout.config["seed"])}
         return constants
 
+    @cached_property
+    def _booleans(self) -> set[str]:
+        """The swept parameters that are booleans. The layout holds them as words."""
+        config = self.layout.config
+        firsts = {n: axis[0] for n, axis in config.get("grid", {}).items() if type(axis) is list}
+        settings = (firsts, *config.get("points", ()))
+        return {name for each in settings for name, value in each.items() if type(value) is bool}
+
     def points(self, index: Ints) -> Block:
         """Points of one page, as the study takes them."""
-        return self.completed(self.layout.values(index), len(index))
+        values = self.layout.values(index)
+        booleans = {name: values[name] == "true" for name in self._booleans}
+        return self.completed(values | booleans, len(index))
 
     def completed(self, varying: Mapping[str, Array], count: int) -> Block:
         """Points at these values of the parameters that vary."""

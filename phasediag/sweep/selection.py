@@ -8,6 +8,7 @@ import numpy as np
 from phasediag.arrays import Array
 from phasediag.errors import InputError
 from phasediag.sweep.config.names import known_name
+from phasediag.sweep.config.values import is_written_whole
 from phasediag.sweep.results import Result
 
 _TOLERANCE = 1e-6  # relative, so that a value can be typed as it is printed
@@ -52,12 +53,14 @@ def _value(name: str, values: Array, wanted: Any) -> Any:
         number = float(wanted)
     except (ValueError, TypeError):
         raise InputError(f"{name} = '{wanted}' is not a number. Write it as in 0.5.") from None
+    is_whole = values.dtype.kind != "f"
+    if is_whole and is_written_whole(wanted) and int(wanted) in values.tolist():
+        return int(wanted)  # a float would round a long one, such as a seed
     with np.errstate(invalid="ignore"):
         distance = np.where(values == number, 0, np.abs(values - number))
     distance = np.nan_to_num(distance, nan=np.inf)
     nearest = values.flat[distance.argmin()]
-    if not distance.min() <= _TOLERANCE * abs(nearest):
-        raise InputError(
-            f"the result has no {name} = {wanted}. The nearest value is {nearest:.7g}."
-        )
+    if not distance.min() <= (0 if is_whole else _TOLERANCE * abs(nearest)):
+        shown = nearest if is_whole else f"{nearest:.7g}"
+        raise InputError(f"the result has no {name} = {wanted}. The nearest value is {shown}.")
     return nearest.item()

@@ -52,7 +52,8 @@ def assert_text_is_clear(figure):
             low, high = sorted(axis.get_view_interval())
             side = int(axis is axes.yaxis)
             ticks = axis.get_ticklabels(which="both")
-            shown += [axis.label, *(t for t in ticks if low <= t.get_position()[side] <= high)]
+            shown += [axis.label, axis.get_offset_text()]
+            shown += (t for t in ticks if low <= t.get_position()[side] <= high)
     boxes = [(Text.get_window_extent(text), text) for text in shown if text.get_text()]
     for (first, a), (second, b) in combinations(boxes, 2):
         assert not first.padded(-0.5).overlaps(second.padded(-0.5)), (a, b)

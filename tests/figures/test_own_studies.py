@@ -1,11 +1,16 @@
 """A user's function declares nothing, and must draw well all the same."""
 
+from io import BytesIO
+
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
 from matplotlib.colors import to_hex
 
-from phasediag import plot_result, run_sweep
+from phasediag import InputError, plot_result, run_sweep
+from phasediag.figures.result import drawn_table
+from phasediag.plot.style import Page
 from tests.figures.reading import assert_text_is_clear, colours_at, key, legend, texts
 from tests.figures.sweeps import span
 
@@ -95,3 +100,32 @@ def test_results_with_other_words_put_each_at_its_own_tick():
     ticks = [tick.get_text() for tick in axes.get_xticklabels()]
     drawn = [(ticks[int(x)], y) for line in axes.lines for x, y in line.get_xydata()]
     assert sorted(drawn) == [("a", 1), ("a", 1), ("bb", 2), ("ccc", 3)]
+
+
+def test_a_label_keeps_clear_of_the_ticks_common_factor():
+    def model(temperature, external_magnetic_field):
+        return temperature * external_magnetic_field
+
+    grid = {"temperature": span(1, 2, 11), "external_magnetic_field": span(1e-5, 3e-5, 11)}
+    figure = plot_result(swept(model, grid=grid), size=(3.375, 3))
+    assert_text_is_clear(figure)
+    assert figure.axes[0].xaxis.get_offset_text().get_text()
+
+
+def test_a_table_never_writes_its_own_columns_over_an_output():
+    def model(a, rng):
+        return {"v": a, "v_error": 7, "trials": 99}
+
+    result = swept(model, grid={"a": [1, 2]}, trials=3)
+    table = pd.read_csv(BytesIO(drawn_table([result], ["v_error", "v", "trials"], {}, Page())))
+    expected = {"v": 1, "v_error": 7, "trials": 99, "v_error_": 0, "trials_": 3}
+    assert table.loc[0, [*expected]].to_dict() == expected
+
+
+def test_whole_numbers_are_held_exactly():
+    result = swept(lambda n, x: n % 2 + x, grid={"n": [2**53 + 1, 2**53, 10**7], "x": [0, 1]})
+    for n in (2**53, 2**53 + 1, "1e7"):
+        (line,) = plot_result(result, at={"n": n}).axes[0].lines
+        assert line.get_ydata()[0] == (n == 2**53 + 1)
+    with pytest.raises(InputError, match="nearest value is 10000000"):
+        plot_result(result, at={"n": 10**7 + 1})

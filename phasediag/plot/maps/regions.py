@@ -12,9 +12,10 @@ from matplotlib.path import Path
 
 from phasediag.arrays import Array, Bools, Floats
 from phasediag.plot.labels import word
-from phasediag.plot.shown import BOOLEAN, Shown
+from phasediag.plot.shown import Shown
 from phasediag.plot.style import BLUE, GREEN, ORANGE, SKY, YELLOW
 from phasediag.plot.view import MISSING
+from phasediag.sweep.layout import BOOLEAN
 from phasediag.sweep.presentation import Word
 
 _COLOURS = (SKY, ORANGE, GREEN, YELLOW, BLUE, "#999999")  # the palette's others mark the missing

@@ -79,7 +79,7 @@ def _free(parameter: Free, value: Any) -> Any:
     """A number, also if it was quoted; or else a word or a boolean."""
     if not isinstance(value, str | int | float):
         raise InputError(f"expected a number, a word, true or false, not {_show(value)}.")
-    if parameter.kind is str:
+    if parameter.kind is str or (isinstance(parameter.default, str) and isinstance(value, str)):
         return str(value)
     if parameter.kind is not int and str(value).lower() in _INFINITIES:
         return float(value)

@@ -12,10 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from phasediag.arrays import Array, Ints
+from phasediag.arrays import Ints
 from phasediag.sweep.functions.outputs import FAILED, Outputs
 from phasediag.sweep.functions.source_files import explain
-from phasediag.sweep.layout import BOOLEAN
 from phasediag.sweep.records import Record
 from phasediag.sweep.seeds import generator
 from phasediag.sweep.study import Block, Solver
@@ -80,7 +79,7 @@ class FunctionSolver(Solver):
         return lambda *row: function(*row[:count], **dict(zip(keywords, row[count:], strict=True)))
 
     def _rows(self, points: Block, count: int) -> Iterable[tuple[Any, ...]]:
-        columns: dict[str, Any] = {name: _python_values(values) for name, values in points.items()}
+        columns: dict[str, Any] = {name: values.tolist() for name, values in points.items()}
         if "rng" in self.arguments:
             columns["rng"] = _streams(dict(columns))
         for name, values in points.items():
@@ -89,11 +88,6 @@ class FunctionSolver(Solver):
         if not self.arguments:
             return repeat((), count)
         return zip(*(columns[name] for name in self.arguments), strict=False)
-
-
-def _python_values(values: Array) -> list[Any]:
-    is_boolean = values.dtype.kind == "U" and np.isin(values, BOOLEAN).all()
-    return (values == "true" if is_boolean else values).tolist()
 
 
 def _streams(columns: dict[str, list[Any]]) -> Iterator[np.random.Generator]:

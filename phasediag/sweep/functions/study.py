@@ -19,6 +19,12 @@ from phasediag.sweep.layout import PAGE_POINTS
 from phasediag.sweep.study import Free, Study
 
 _KINDS = {"int": int, "float": float, "str": str}
+_PLAIN_DEFAULTS: dict[type | None, tuple[type, ...]] = {
+    int: (int,),
+    float: (float, int),
+    str: (str,),
+    None: (bool, int, str),
+}
 _RANDOMNESS = ("rng", "trial", "seed")
 
 
@@ -136,8 +142,8 @@ def _parameter(declared: inspect.Parameter) -> Free:
     """A default that a config could state is recorded. Any other is left to the function."""
     default = declared.default
     annotation = getattr(declared.annotation, "__name__", str(declared.annotation))
-    kind = _KINDS.get(annotation) or (type(default) if type(default) in (float, str) else None)
-    is_plain = type(default) in ((kind, int) if kind is float else (kind,) if kind else (bool, int))
+    kind = _KINDS.get(annotation) or (float if type(default) is float else None)
+    is_plain = type(default) in _PLAIN_DEFAULTS[kind]
     if default is declared.empty:
         default = None
     elif not is_plain or (kind is float and not isfinite(default)):

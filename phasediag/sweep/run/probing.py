@@ -18,6 +18,8 @@ from phasediag.sweep.study import Block
 from phasediag.sweep.tracing.lines import Lines
 
 Keep = Callable[[Outcome], None]
+Report = Callable[[Record, Callable[[int], str]], None]
+"""Takes points that failed, and what names the place of a point."""
 
 
 def traced_output(sweep: Sweep, flags: dict[str, tuple[str, ...]]) -> str:
@@ -26,13 +28,15 @@ def traced_output(sweep: Sweep, flags: dict[str, tuple[str, ...]]) -> str:
         return flag_output(sweep.layout.config["trace"], flags)
 
 
-def trace(sweep: Sweep, saved: SavedWork, scheduler: Scheduler, keep: Keep) -> Lines:
+def trace(
+    sweep: Sweep, saved: SavedWork, scheduler: Scheduler, keep: Keep, report: Report
+) -> Lines:
     """The lines of a finished grid. A rerun asks for the same points, and finds them saved."""
     from phasediag.sweep.tracing.boundaries import trace_boundaries
 
     layout = saved.layout
     name = traced_output(sweep, {name: output.flags for name, output in layout.outputs.items()})
-    probes = _Probes(sweep, saved, name, scheduler, keep)
+    probes = _Probes(sweep, saved, name, scheduler, keep, report)
     first, second = (layout.config["grid"][axis] for axis in layout.axes)
     grid = saved.read(name, 0, layout.points).reshape(layout.shape)
     axes = {axis: values.astype(float) for axis, values in layout.axes.items()}
@@ -52,9 +56,16 @@ class _Probes:
     """The flags at points between the grid's."""
 
     def __init__(
-        self, sweep: Sweep, saved: SavedWork, name: str, scheduler: Scheduler, keep: Keep
+        self,
+        sweep: Sweep,
+        saved: SavedWork,
+        name: str,
+        scheduler: Scheduler,
+        keep: Keep,
+        report: Report,
     ) -> None:
         self._sweep, self._name, self._scheduler, self._keep = sweep, name, scheduler, keep
+        self._report = report
         layout = saved.layout
         self._after_the_grid = layout.pages * layout.page_points
         self.words = list(layout.outputs[name].flags)
@@ -73,7 +84,14 @@ class _Probes:
             varying = zip(sweep.layout.axes, (x[index], y[index]), strict=True)
             return sweep.completed(dict(varying), len(index))
 
+        def locate(point: int) -> str:
+            first, second = sweep.layout.axes
+            return f"{first} = {x[point]}, {second} = {y[point]}"
+
         def deliver(outcome: Outcome) -> None:
+            for record in outcome.records:
+                if record.has_failed:
+                    self._report(record, locate)
             found = [record for record in outcome.records if self._name in record.words]
             for record in found:
                 names = np.array(record.words[self._name], object)

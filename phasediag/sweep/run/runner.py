@@ -1,6 +1,7 @@
 """Running a sweep, or one shard of it, from wherever it last stopped."""
 
 import os
+from collections.abc import Callable
 from contextlib import ExitStack, chdir, closing
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -13,7 +14,7 @@ from phasediag.sweep.batch.merging import require_all_shards
 from phasediag.sweep.batch.shards import Shard, owners
 from phasediag.sweep.failures import Failures
 from phasediag.sweep.grid import Sweep
-from phasediag.sweep.records import FAILURE
+from phasediag.sweep.records import FAILURE, Record
 from phasediag.sweep.run.blas import one_blas_thread
 from phasediag.sweep.run.machine import usable_cores
 from phasediag.sweep.run.probing import trace, traced_output
@@ -156,16 +157,16 @@ class Run:
         self.progress.advance(outcome.points)
         for record in outcome.records:
             if record.has_failed:
-                self._report(record.index, record.columns[FAILURE], record.words[FAILURE])
+                self._report(record, self.sweep.layout.locate)
             elif not self._trace_is_checked:
                 self._trace_is_checked = True
                 traced_output(self.sweep, dict.fromkeys(record.columns, ()) | record.words)
 
-    def _report(self, index: Ints, codes: Ints, reasons: tuple[str, ...]) -> None:
-        for code, reason in enumerate(reasons):
+    def _report(self, record: Record, locate: Callable[[int], str]) -> None:
+        for code, reason in enumerate(record.words[FAILURE]):
             if reason not in self._reported and len(self._reported) < _MOST_REPORTS:
                 self._reported.add(reason)
-                place = self.sweep.layout.locate(int(index[np.argmax(codes == code)]))
+                place = locate(int(record.index[np.argmax(record.columns[FAILURE] == code)]))
                 self.progress.say(f"Failed at {place}: {reason}")
 
     def _finish(self, scheduler: Scheduler, writer: CheckpointWriter, signals: Signals) -> None:
@@ -182,5 +183,5 @@ class Run:
             if (name := saved.layout.config.get("trace")) and saved.layout.outputs:
                 self.progress.say(f"{self.store.output}: tracing the boundaries of {name}.")
                 with self.progress.counting(0, None):
-                    lines = trace(self.sweep, saved, scheduler, keep)
+                    lines = trace(self.sweep, saved, scheduler, keep, self._report)
             self.store.write(saved, lines, signals.check)

@@ -26,6 +26,7 @@ from phasediag.sweep.tracing.lines import Lines
 
 _CACHE_BYTES = 128_000_000  # of compressed chunks
 _DAMAGE = (OSError, KeyError, ValueError, TypeError, RuntimeError, msgspec.DecodeError)
+_REASON_LOST = "the reason was not saved with this copy"
 _NO_VALUES = "This is a netCDF dimension but not a netCDF variable"
 
 
@@ -114,19 +115,26 @@ class ResultFile:
 
     @cached_property
     def failures(self) -> Failures:
-        if "failures" in self._root:
-            group = self._root["failures"]
+        stored = Failures()
+        if (group := self._root.get("failures")) is not None:
             columns = [_Variable(group[name]).labels().tolist() for name in Failure._fields]
-            return Failures(map(Failure, *columns))
-        failures = Failures()
-        for index in self.layout.each_page() if "_NCProperties" in self._root.attrs else ():
-            index = index[self.read(STATUS.name, int(index[0]), int(index[-1]) + 1) == FAILED]
-            failures.add(index, np.full(len(index), "the reason was not saved with this copy"))
-        return failures
+            stored = Failures(map(Failure, *columns))
+        if "_NCProperties" not in self._root.attrs:
+            return stored
+        # A copy may lack the group, or keep it although its points are now numbered otherwise.
+        found, agrees = Failures(), True
+        for index in self.layout.each_page():
+            span = int(index[0]), int(index[-1]) + 1
+            has_failed = self.read(STATUS.name, *span) == FAILED
+            agrees = agrees and np.array_equal(has_failed, stored.reasons(*span) != "")
+            found.add(index[has_failed], np.full(has_failed.sum(), _REASON_LOST))
+        return stored if agrees and stored.points == found.points else found
 
     @cached_property
     def lines(self) -> Lines | None:
-        if (group := self._root.get("lines")) is None:
+        group = self._root.get("lines")
+        # A copy of the whole tree keeps the group, but xarray drops its vertices.
+        if group is None or not self.layout.axes.keys() <= group.keys():
             return None
         stored = _attributes(group) | {name: dataset[:] for name, dataset in group.items()}
         stored["vertices"] = {name: group[name][:] for name in self.layout.axes}

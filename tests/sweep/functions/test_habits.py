@@ -204,3 +204,23 @@ def test_a_function_that_cannot_be_sent_says_why(monkeypatch):
     lock = threading.Lock()
     with pytest.raises(PhasediagError, match=r"cannot be sent to workers: .*lock"):
         sweep(lambda x: lock.locked() + os.getpid(), x=range(50), workers=2)
+
+
+def received(function, **config):
+    with run_sweep({"study": function, **config}, workers=1, quiet=True) as result:
+        (output,) = result.outputs.values()
+        return [output.flags[code] for code in result[output.name].ravel()]
+
+
+@pytest.mark.parametrize(
+    "values", [[0.1, 1e-3], [False, True], ["007", "inf"], ["true", "auto", "false"]]
+)
+def test_a_default_that_is_a_word_leaves_other_values_as_they_are(values):
+    def fit(gamma="scale"):
+        return repr(gamma)
+
+    expected = [*map(repr, values)]
+    assert received(fit, grid={"gamma": values}) == expected
+    assert received(fit, points=[{"gamma": value} for value in values]) == expected
+    assert received(fit, fixed={"gamma": values[0]}) == expected[:1]
+    assert received(fit) == ["'scale'"]

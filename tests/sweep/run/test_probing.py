@@ -1,6 +1,7 @@
 """Tracing as a part of a sweep. The method itself is tested in tests/sweep/tracing."""
 
 import os
+import re
 import signal
 from io import StringIO
 from pathlib import Path
@@ -86,3 +87,22 @@ def test_the_shipped_magnet_has_its_tricritical_point():
     with run_sweep(config, overrides=["T.num=11", "D.num=11"], workers=1, quiet=True) as result:
         (junction,) = junctions(result.lines)
     np.testing.assert_allclose([*junction.at.values()], [1 / 3, np.log(4) / 3], atol=5e-4)
+
+
+def test_a_point_that_fails_between_those_of_the_grid_gives_its_reason():
+    Path("m.py").write_text(
+        "def f(x, y):\n    assert abs(x - 0.3) > 0.01, 'slow'\n    return x > 0.3"
+    )
+    Path("c.yaml").write_text("study: m.py:f\ngrid: {x: [0, 1], y: [0, 1]}\ntrace: f")
+    said = phasediag("sweep c.yaml -j 1").stderr
+    (report,) = re.findall(r"Failed at x = (.*), y = .*: AssertionError: slow \(m.py, line 2", said)
+    assert abs(float(report) - 0.3) <= 0.01
+
+
+@pytest.mark.parametrize("engine", ["h5netcdf", "netcdf4"])
+def test_a_copy_of_the_whole_tree_is_shown_and_drawn(engine):
+    sweep("disc.h5", trace="side").close()
+    with xarray.open_datatree("disc.h5", engine=engine) as tree:
+        tree.to_netcdf("copy.nc", engine=engine)
+    assert phasediag("show copy.nc --csv").stdout == phasediag("show disc.h5 --csv").stdout
+    phasediag("plot copy.nc")

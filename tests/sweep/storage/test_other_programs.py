@@ -74,3 +74,13 @@ def test_a_dataset_with_no_dimensions_is_left_out(data):
 def test_a_slice_is_not_taken_for_the_finished_sweep(data):
     data.isel(rho=slice(3, None)).to_netcdf("copy.nc")
     assert "another program" in phasediag("sweep toy.yaml -o copy.nc", code=2).stderr
+
+
+@pytest.mark.parametrize("rows", [slice(None), slice(1, None), slice(3, None)])
+def test_a_copy_of_the_whole_tree_blames_only_points_that_failed(data, rows):
+    with xr.open_datatree("toy.h5") as tree:
+        tree.isel(rho=rows).to_netcdf("copy.nc")
+    shown = table("copy.nc").reindex(columns=["status", "failure"])
+    np.testing.assert_array_equal(shown.failure.notna(), shown.status == "failed")
+    if rows == slice(None):
+        assert shown.failure.equals(table("toy.h5").failure)
