@@ -17,11 +17,12 @@ from phasediag.kmeans.sdp import (
     check_stopping,
     relative_gap,
 )
-from phasediag.kmeans.search import best_partition, weighty
+from phasediag.kmeans.search import best_partition, moderated
 from phasediag.kmeans.subsets.summing import Counting, sum_bounds
 from phasediag.kmeans.whole import prove_clustering
 
 MOST_WHOLE = 2000  # distinct points that one SDP takes by default
+PINNING = 1e5  # times all the usual weights together. More would only cost the subsets precision
 
 
 @dataclass(frozen=True)
@@ -92,9 +93,10 @@ def _merged(
 
 
 def _by_subsets(best: Partition, effort: Effort, rng: np.random.Generator) -> Clustering:
-    kept = weighty(best.points, best.weights, best.k)
+    w = moderated(best.points, best.weights, best.k, cap=PINNING * len(best.points))
+    kept = np.flatnonzero(w)
     bound = sum_bounds(
-        Partition.of(best.points[kept], best.labels[kept], best.k, best.weights[kept]),
+        Partition.of(best.points[kept], best.labels[kept], best.k, w[kept]),
         rng,
         tol=effort.tol,
         cuts=effort.cuts,

@@ -26,7 +26,7 @@ def best_partition(
 ) -> Partition:
     """The best clustering that local search finds, in time and memory linear in the points."""
     w = np.ones(len(points)) if weights is None else weights
-    kept = weighty(points, w, k)
+    kept = np.flatnonzero(moderated(points, w, k))
     P = points[kept]
     large = len(P) > 2 * _sample_size(k)
     best = kmeans_plus_plus(P, w[kept], k, rng, 1 if large else RUNS)
@@ -36,17 +36,12 @@ def best_partition(
     return extended(best, kept, points, w, rng)
 
 
-def moderated(points: Floats, weights: Floats, k: int) -> Floats:
+def moderated(points: Floats, weights: Floats, k: int, cap: float = WEIGHT_RANGE) -> Floats:
     """The weights with the negligible at 0 and the overwhelming capped: no bound can rise."""
     usual = np.sort(weights[weights > 0])[-k - 1 :][0]  # the k largest may each pin a centre
-    capped = np.minimum(weights, usual * WEIGHT_RANGE)
+    capped = np.minimum(weights, usual * cap)
     matters = weights > usual / WEIGHT_RANGE
     return capped * matters if count_distinct(points[matters], k) == k else capped
-
-
-def weighty(points: Floats, weights: Floats, k: int) -> Ints:
-    """The points whose weight matters."""
-    return np.flatnonzero(moderated(points, weights, k))
 
 
 def extended(

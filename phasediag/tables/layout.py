@@ -15,6 +15,8 @@ from phasediag.tables.suspects import counts_the_rows, names_the_columns
 _HEADINGS = 3  # rows at most: groups, names and units
 _SAMPLE = 50  # rows that show the table's shape
 _FRACTION = re.compile(r"\b\d+[.,\uff0e]\d")  # 'about 1.5' is a mistyped number, not a remark
+_WHOLE = re.compile(r"(-?\d+([eE][-+]?\d+)?)?")
+_ONE_NUMBER = re.compile(r"(-0,|-?\d+,0)\d+([eE].+)?")  # two whole ones are seldom written so
 
 
 def find_table(sheet: Sheet, header: bool | None, named: set[str]) -> Ints:
@@ -39,7 +41,7 @@ def find_table(sheet: Sheet, header: bool | None, named: set[str]) -> Ints:
     body = _some(rows[rows > last_title])
     above = filled[:0] if header is False else filled[filled < body[0]]
     top, names = shape.best_header(above, body, named)
-    if not names and header is None and last_title >= 0:
+    if not names and header is None:
         shape.check_decimal_commas(last_title, body)
     if header is not False and (
         (header and not names) or names_the_columns(sheet, body, shape.numeric, named, bool(names))
@@ -135,14 +137,26 @@ class _Shape:
         return names
 
     def check_decimal_commas(self, title: int, body: Ints) -> None:
-        """Refuse numbers that may have been cut in two at their decimal commas."""
-        is_whole = "".join(self.cells[body[:_SAMPLE]].flat).replace("-", "").isdigit()
-        is_half = self.width == 2 * (self.sheet.text(title).count(",") + 1)
-        if self.sheet.separator == "," and is_whole and is_half:
+        """Refuse numbers that may have been cut in two at their decimal commas.
+
+        `title` is the last row of words above them, or -1.
+        """
+        sheet, rows = self.sheet, body[:_SAMPLE]
+        if sheet.separator != "," or not all(map(_WHOLE.fullmatch, self.cells[rows].flat)):
+            return
+        if title >= 0 and self.width == 2 * (sheet.text(title).count(",") + 1):
             raise InputError(
-                f"row {self.sheet.lines[title]} has half as many cells as those below. If their "
+                f"row {sheet.lines[title]} has half as many cells as those below. If their "
                 "commas are decimal: --decimal , (one column only). If it is a title: --no-header"
             )
+        if any(cell.startswith("-") for cell in self.cells[rows, 1]):
+            return
+        for row in rows:
+            if _ONE_NUMBER.fullmatch(sheet.text(row)):
+                raise InputError(
+                    f"row {sheet.lines[row]} holds '{sheet.text(row)}'. If that is one number: "
+                    "--decimal , (with the comma). If it is two: --no-header"
+                )
 
     def check_overflow(self, body: Ints, width: int) -> None:
         """Refuse a row that a stray separator has shifted. A remark after a number shifts none."""

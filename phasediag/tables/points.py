@@ -45,8 +45,9 @@ class Table:
         """Every column with mean 0 and variance 1, but a constant one, which becomes 0."""
         offsets = self.points - self.points[0]  # exactly 0 in a constant column
         offsets -= offsets.mean(axis=0)
-        spreads = offsets.std(axis=0)
-        return offsets / np.where(spreads > 0, spreads, 1)
+        varies = offsets.any(axis=0)
+        offsets /= np.where(varies, np.abs(offsets).max(axis=0), 1)  # or tiny squares would vanish
+        return offsets / np.where(varies, offsets.std(axis=0), 1)
 
 
 def read_table(path: str | Path, choices: Choices | None = None) -> Table:
@@ -189,6 +190,8 @@ def _classes(sheet: Sheet, rows: Ints, column: str, may_be_na: bool) -> Array:
         raise sheet.fault(rows[missing.argmax()], j, fault)
     spellings: dict[str, str] = {}
     for name in map(str, dict.fromkeys(classes)):
-        if (first := spellings.setdefault(name.casefold(), name)) != name:
-            sheet.notes.append(f"{first!r} and {name!r} differ only in case, and are two classes.")
+        plain = re.sub(r"(?<=\d)[.,]0+$", "", name.casefold())
+        if (first := spellings.setdefault(plain, name)) != name:
+            how = "case" if first.casefold() == name.casefold() else "spelling"
+            sheet.notes.append(f"{first!r} and {name!r} differ only in {how}, and are two classes.")
     return classes

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fileinput import hook_compressed
+from gzip import BadGzipFile
 from io import StringIO
 from pathlib import Path
 from statistics import median_high
@@ -78,7 +79,7 @@ def read_text(path: Path, decimal: str | None) -> Sheet:
     try:
         with hook_compressed(path, "r", encoding="utf-8-sig", errors=_KEEP_BYTES) as file:
             text = file.read(MAX_CHARACTERS + 1).rstrip("\x1a")
-    except (EOFError, zlib.error):
+    except (EOFError, zlib.error, BadGzipFile):
         raise InputError("it is cut short or damaged. Compress it again.") from None
     if "\0" in text:
         raise InputError("it is a workbook, UTF-16 or not text. Save it as 'CSV UTF-8'.")
@@ -150,7 +151,7 @@ def write_labels(
     cells[rows] = np.column_stack(list(labels.values()))
     if with_rows:
         own = sheet.header or sheet.names
-        header = [*own, *(f"{name}_sdp" if name in own else name for name in header)]
+        header = [*own, *(_unused(name, own) for name in header)]
         cells = np.hstack([sheet.cells, cells])
     separator = "\t" if path.suffix.lower() == ".tsv" else ";" if sheet.separator == ";" else ","
     text = StringIO()
@@ -160,6 +161,12 @@ def write_labels(
         is_blank = sheet.texts and not sheet.text(row)
         writer.writerow([] if is_blank else map(_inert, cells[row]))
     write_file(path, text.getvalue().encode(errors=_KEEP_BYTES))
+
+
+def _unused(name: str, taken: list[str]) -> str:
+    while name in taken:
+        name += "_sdp"
+    return name
 
 
 def _inert(cell: object) -> str:

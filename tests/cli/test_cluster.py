@@ -41,6 +41,12 @@ def test_the_summary_and_the_figure(command, columns):
     assert "Denoised by the SDP" in Path("f.svg").read_text()
 
 
+def test_centres_far_from_0_are_printed_apart(command):
+    np.save("a.npy", 1.7e9 + np.array([0, 2, 100, 104]))
+    summary = command("cluster", "a.npy", "-k", 2).stdout
+    assert [line.split()[-1] for line in summary.splitlines()[-2:]] == ["1700000001", "1700000102"]
+
+
 def test_no_cuts_is_the_plain_sdp(command):
     result = json.loads(command("cluster", "iris.csv", "-k", 3, "--no-cuts", "--json").stdout)
     assert 2 * result["sse_lower_bound"] == result["trace_dx_lower"] and not result["optimal"]

@@ -102,6 +102,9 @@ FAULTY = {
     "x;y\n1,5;2,5\n3;4.000\n": "row 3, column y",
     "x,y\n1,2\n3,4,5\n6,7\n": "row 3 has more cells than the 2",
     "x\n1,5\n2,5\n": "commas are decimal",
+    "x\n1,5e-07\n2,5e-08\n": "half as many cells",
+    "1,932\n0,87\n-0,397\n": "row 3 holds '-0,397'. If that is one number",
+    "1,93\n2,05\n": "row 2 holds '2,05'. If that is one number",
     "x\n1,5\n2,5\n\nSource: us\n": "--decimal ,",
     "x\nabout 1.5\n2.5\n3.5\n": "row 2, column x holds 'about 1.5'",
     "x\n1.5\n2.5\nabout 3.5\n": "row 4, column x holds 'about 3.5'",
@@ -165,6 +168,9 @@ def test_options_settle_what_is_ambiguous(read):
     assert read("x\ty\n1,234\t2", decimal=",").points[0, 0] == 1.234
     assert read("x\ty\n1,234\t2", decimal=".").points[0, 0] == 1234
     assert_array_equal(read("x\n1,5\n2,5\n", decimal=",").points, [[1.5], [2.5]])
+    assert_array_equal(read("1,93\n2,05\n", decimal=",").points, [[1.93], [2.05]])
+    assert_array_equal(read("1,93\n2,05\n", header=False).points, [[1, 93], [2, 5]])
+    assert_array_equal(read("1,-3\n-0,2\n").points, [[1, -3], [0, 2]])
     assert_array_equal(read('x,y\n"1,234",2\n', decimal=",").points, [[1.234, 2]])
 
 
@@ -172,6 +178,7 @@ def test_doubts_are_noted(read):
     assert "looks like an index" in read("t,x\n" + rows("{i},{x}")).sheet.notes[0]
     assert "used as a point" in read(SAVED["a firm called Total"]).sheet.notes[-1]
     assert "only in case" in read("x,kind\n1,a\n2,A\n", labels="kind").sheet.notes[0]
+    assert "'1' and '1.0'" in read("x,kind\n1,1\n2,1.0\n", labels="kind").sheet.notes[0]
 
 
 def test_a_huge_point_is_a_point(read):
@@ -184,6 +191,9 @@ def test_compressed_and_encoded_files(read, tmp_path):
     assert_array_equal(read("Temp (°C),y\n" + PLAIN, "cp1252").points, POINTS)
     with pytest.raises(InputError, match="UTF-8"):
         read(PLAIN, "utf-16")
+    (tmp_path / "a.csv.gz").write_text(PLAIN)
+    with pytest.raises(InputError, match="Compress it again"):
+        read_table(tmp_path / "a.csv.gz")
 
 
 def test_a_file_past_the_limit_is_refused(read):
@@ -231,3 +241,14 @@ def test_numbers_survive_a_file_exactly(tmp_path_factory, points, separator):
     path = tmp_path_factory.mktemp("table") / "data.txt"
     np.savetxt(path, points, delimiter=separator)
     assert_array_equal(read_table(path).points, points)
+
+
+def test_standardizing_counts_a_column_however_tiny(read):
+    table = read("x,y,z\n1e-200,5e90,7\n3e-200,1e90,7\n")
+    assert table.standardized() == pytest.approx(np.array([[-1, 1, 0], [1, -1, 0]]))
+
+
+def test_written_labels_never_take_the_name_of_a_column(read, tmp_path):
+    table = read("x,label,label_sdp\n1.5,a,b\n")
+    write_labels(tmp_path / "l.csv", table.sheet, table.rows, {"label": np.array([0])}, True)
+    assert (tmp_path / "l.csv").read_text() == "x,label,label_sdp,label_sdp_sdp\n1.5,a,b,0\n"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from math import ceil, log10
 from time import monotonic
 from typing import Any
 
@@ -123,10 +124,19 @@ def _floor(bound: float) -> str:
 
 def _centers(result: Result) -> str:
     rows = [["cluster", "size", *result["columns"][:SHOWN_FEATURES]]]
-    for label, (size, center) in enumerate(zip(result["sizes"], result["centers"], strict=True)):
-        rows.append([str(label), f"{size:,}", *(f"{x:.6g}" for x in center[:SHOWN_FEATURES])])
+    features = list(zip(*result["centers"], strict=True))[:SHOWN_FEATURES]
+    columns = [_told_apart(values) for values in features]
+    for label, size in enumerate(result["sizes"]):
+        rows.append([str(label), f"{size:,}", *(column[label] for column in columns)])
     is_cut = result["features"] > SHOWN_FEATURES or result["k"] > SHOWN_CLUSTERS
     return _aligned(rows[: SHOWN_CLUSTERS + 1]) + "\n--json has the whole table." * is_cut
+
+
+def _told_apart(values: tuple[float, ...]) -> list[str]:
+    """Six digits, or up to 15 where the values share their first ones, as timestamps do."""
+    spread = max(values) - min(values)
+    shared = ceil(log10(max(map(abs, values)) / spread)) if spread else 0
+    return [f"{value:.{min(max(shared + 3, 6), 15)}g}" for value in values]
 
 
 def _each_k(results: list[Result]) -> str:

@@ -129,3 +129,13 @@ def test_a_light_but_remote_point_gets_its_own_cluster(monkeypatch):
     points = np.vstack([four_clusters(0, 100, 10)[0], np.full(10, 1e12)])
     found = find_clusters(points, 5, Effort(), weights=np.append(np.ones(100), 1e-12))
     assert sorted(found.sizes) == [1, 25, 25, 25, 25] and 0 < found.sse_lower_bound < found.sse
+
+
+def test_weights_that_pin_centres_leave_a_close_bound():
+    points = np.random.default_rng(0).normal(size=(2001, 2)) + 4 * np.eye(3, 2)[np.arange(2001) % 3]
+    weights = np.where(np.arange(2001) < 2, 1e30, 1)
+    found = find_clusters(points, 3, Effort(), weights=weights)
+    centers = np.array([points[0], points[1], points[2::3].mean(axis=0)])
+    attained = np.square(points[:, None] - centers).sum(axis=2).min(axis=1).sum()
+    assert found.subsets > 1
+    assert 0.99 * attained < found.sse_lower_bound <= attained
