@@ -51,7 +51,7 @@ def rows() -> Iterator[Row]:
         yield Row("200 points, with a proof", ours, "a scikit-learn script, with none", theirs)
         ours, theirs = side_by_side(
             lambda: read_table(folder / "large.csv"),
-            lambda: pd.read_csv(folder / "large.csv", header=None, float_precision="round_trip"),
+            lambda: pd.read_csv(folder / "large.csv", header=None),
             repeats=2,
         )
         yield Row("Reading 100,000 × 10 numbers", ours, "pandas, told the layout", theirs)
