@@ -65,16 +65,6 @@ def shared_axes(axes: Sequence[Axis]) -> list[Axis]:
     return [axis._replace(words=words) for axis in axes]
 
 
-def grows_geometrically(values: Array) -> bool:
-    """Whether the values are about evenly spaced on a log scale, and not so on a linear one."""
-    if values.dtype.kind not in "fiu" or values.min() <= 0 or (x := np.unique(values)).size < 3:
-        return False
-    ratios, steps = np.diff(np.log(x)), np.diff(x)
-    even_in_log = ratios.max() < 1.5 * ratios.min()  # loosely, so that 1, 2, 5, 10 counts
-    uneven = steps.max() > 1.9 * steps.min()  # just met by 1, 2, 4
-    return bool(even_in_log and uneven)
-
-
 def set_up_axis(axes: Axes, letter: Literal["x", "y"], axis: Axis) -> None:
     """Label and scale the x or y axis."""
     drawn = axes.xaxis if letter == "x" else axes.yaxis

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from phasediag.arrays import Array, Bools, Floats, Ints
-from phasediag.plot.axis import Axis, grows_geometrically
+from phasediag.plot.axis import Axis
 from phasediag.plot.shown import Shown, parse_shown
 from phasediag.plot.style import PURPLE, VERMILION, Pair
 from phasediag.sweep.layout import DONE, FAILED
@@ -52,11 +52,7 @@ class View:
         ]
 
     def _axis(self, name: str, values: Array, whole: Array) -> Axis:
-        given = self.result.config.get("grid", {}).get(name)
-        if isinstance(given, dict):
-            log = given.get("scale") == "log" and whole.min() > 0
-        else:
-            log = grows_geometrically(whole)
+        log = self.result.layout.is_logarithmic(name, whole) and whole.min() > 0
         look, label = self.presentation.look(name), self.result.long_names[name]
         return Axis(name, values, (label == name and look.symbol) or label, look, log)
 

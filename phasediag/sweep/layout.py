@@ -106,10 +106,27 @@ class Layout:
         values = dict(zip(self.axes, spread(list(self.axes.values()), index), strict=True))
         return values | {name: listed[values["point"]] for name, listed in self.coordinates.items()}
 
+    def is_logarithmic(self, name: str, values: Array) -> bool:
+        """Whether a parameter with these values is traced, and drawn, on a log scale."""
+        given = self.config.get("grid", {}).get(name)
+        if isinstance(given, dict):
+            return given.get("scale") == "log"
+        return grows_geometrically(values)
+
     def locate(self, point: int) -> str:
         """A point as a user would name it."""
         values = self.values(np.array([point]))
         return ", ".join(f"{name} = {value[0]}" for name, value in values.items())
+
+
+def grows_geometrically(values: Array) -> bool:
+    """Whether the values are about evenly spaced on a log scale, and not so on a linear one."""
+    if values.dtype.kind not in "fiu" or values.min() <= 0 or (x := np.unique(values)).size < 3:
+        return False
+    ratios, steps = np.diff(np.log(x)), np.diff(x)
+    even_in_log = ratios.max() < 1.5 * ratios.min()  # loosely, so that 1, 2, 5, 10 counts
+    uneven = steps.max() > 1.9 * steps.min()  # just met by 1, 2, 4
+    return bool(even_in_log and uneven)
 
 
 def spread(axes: list[Array], index: Ints) -> list[Array]:

@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose
 
 from phasediag import InputError, TwoCluster, learning_curves, open_result, plot_result, run_sweep
 from phasediag.figures.result import drawn_table
-from phasediag.plot.axis import grows_geometrically
 from phasediag.plot.style import Page
+from phasediag.sweep.layout import grows_geometrically
 from tests.figures.reading import key, legend, plain, texts
 from tests.figures.sweeps import span
 

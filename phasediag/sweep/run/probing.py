@@ -37,19 +37,15 @@ def trace(
     layout = saved.layout
     name = traced_output(sweep, {name: output.flags for name, output in layout.outputs.items()})
     probes = _Probes(sweep, saved, name, scheduler, keep, report)
-    first, second = (layout.config["grid"][axis] for axis in layout.axes)
+    first, second = (layout.is_logarithmic(*axis) for axis in layout.axes.items())
     grid = saved.read(name, 0, layout.points).reshape(layout.shape)
     axes = {axis: values.astype(float) for axis, values in layout.axes.items()}
-    lines = trace_boundaries(name, axes, (_is_log(first), _is_log(second)), grid, probes.flags_at)
+    lines = trace_boundaries(name, axes, (first, second), grid, probes.flags_at)
     if len(probes.words) == len(layout.outputs[name].flags):
         return lines
     saved.add_words(name, probes.words)
     numbers = np.array([*map(saved.layout.outputs[name].flags.index, probes.words), -1])
     return replace(lines, left=numbers[lines.left], right=numbers[lines.right])
-
-
-def _is_log(axis: object) -> bool:
-    return isinstance(axis, dict) and axis.get("scale") == "log"
 
 
 class _Probes:

@@ -6,7 +6,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from phasediag.errors import PhasediagError, Stopped
 from phasediag.processes import take_signals
@@ -22,8 +21,6 @@ STOP_SIGNALS = (
     signal.SIGUSR2,
     signal.SIGXCPU,
 )
-
-Item = TypeVar("Item")
 
 
 class _Interrupted(BaseException):
@@ -61,15 +58,6 @@ class Signals:
             raise
         finally:
             self._at_once = False
-
-    def watching(self, items: Iterator[Item]) -> Iterator[Item]:
-        """The items. A signal cuts off the wait for one, but never its use."""
-        while True:
-            with self.interruptible():
-                item = next(items, None)
-            if item is None:
-                return
-            yield item
 
 
 def _heeded() -> list[signal.Signals]:

@@ -106,3 +106,14 @@ def test_a_copy_of_the_whole_tree_is_shown_and_drawn(engine):
         tree.to_netcdf("copy.nc", engine=engine)
     assert phasediag("show copy.nc --csv").stdout == phasediag("show disc.h5 --csv").stdout
     phasediag("plot copy.nc")
+
+
+def test_a_geometric_list_is_traced_on_the_log_scale_that_it_is_drawn_on():
+    def wave(x):
+        return 0.5 + 0.3 * np.sin(np.log(x))
+
+    grid = {"x": np.logspace(-6, 2, 17), "y": np.linspace(0, 1, 11)}
+    config = {"study": lambda x, y: y > wave(x), "grid": grid, "trace": "value"}
+    with run_sweep(config, workers=1, quiet=True) as result:
+        x, y = result.lines.vertices.values()
+    np.testing.assert_allclose(y, wave(x), atol=2e-6)
