@@ -14,15 +14,26 @@ from phasediag.sweep.study import Free, Parameter, Study
 
 MAX_AXES = 30  # HDF5 allows 32 dimensions
 
-Parameters = dict[str, Parameter]
 Arrays = dict[str, Array]
+
+
+class Parameters(dict[str, Parameter]):
+    """A study's, by name."""
+
+    def __init__(self, study: Study) -> None:
+        super().__init__((parameter.name, parameter) for parameter in study.parameters)
+        self._hint = f" They depend on the config's {' and '.join(study.options) or 'study'}."
+
+    def among(self, given: Any, example: str) -> dict[str, Any]:
+        """A section of a config, which may name only these."""
+        return keyed(given, "parameter", self, example, self._hint)
 
 
 def resolve_parameters(
     given: dict[str, Any], study: Study
 ) -> tuple[dict[str, Any], Arrays, Arrays]:
     """The three sections in one spelling, the axes, and the parameters listed along `point`."""
-    parameters = {parameter.name: parameter for parameter in study.parameters}
+    parameters = Parameters(study)
     sections: dict[str, Any] = {}
     coordinates: Arrays = {}
     if "points" not in given:
@@ -38,7 +49,7 @@ def resolve_parameters(
 
 def _grid(given: Any, parameters: Parameters, study: Study) -> tuple[dict[str, Any], Arrays]:
     with within("grid"):
-        given = keyed(given, "parameter", parameters, "x: [1, 2]")
+        given = parameters.among(given, "x: [1, 2]")
         if len(given) > MAX_AXES:
             raise InputError(f"at most {MAX_AXES} axes. Move some to `fixed`, or list `points`.")
     resolved, makers, points = {}, {}, 1
@@ -72,7 +83,7 @@ def _points(given: Any, parameters: Parameters) -> tuple[list[dict[str, Any]], A
 
 def _point(given: Any, key: str, parameters: Parameters) -> dict[str, Any]:
     with within(key):
-        given = keyed(given, "parameter", parameters, "{x: 1.1, y: 0.5}")
+        given = parameters.among(given, "{x: 1.1, y: 0.5}")
     point = {}
     for name, parameter in parameters.items():
         if name in given:
@@ -83,7 +94,7 @@ def _point(given: Any, key: str, parameters: Parameters) -> dict[str, Any]:
 
 def _fixed(given: Any, parameters: Parameters, swept: Arrays) -> dict[str, Any]:
     with within("fixed"):
-        given = keyed(given, "parameter", parameters, "x: 0.5")
+        given = parameters.among(given, "x: 0.5")
     resolved = {}
     for name, parameter in parameters.items():
         if name in given:

@@ -34,8 +34,10 @@ class within:  # a class, since a generator is slow for long lists of points
             raise InputError(f"{self._place}: {error}") from None
 
 
-def keyed(value: Any, kind: str, known: Collection[str], example: str) -> dict[str, Any]:
-    """A mapping that has only known keys, in their own spelling."""
+def keyed(
+    value: Any, kind: str, known: Collection[str], example: str, hint: str = ""
+) -> dict[str, Any]:
+    """A mapping that has only known keys, in their own spelling. `hint` follows an unknown one."""
     if not isinstance(value, dict):
         raise InputError(f"expected names and values, as in `{example}`, not {_show(value)}.")
     checked = {}
@@ -43,8 +45,7 @@ def keyed(value: Any, kind: str, known: Collection[str], example: str) -> dict[s
         if (key := respelled(typed, known)) not in known:
             if ":" in key or "=" in key:
                 raise InputError(f"cannot read '{key}'. Write `name: value`, with a space.")
-            other = " The study decides its parameters." * (kind == "parameter")
-            raise InputError(f"{unknown(kind, key, known)}{other}")
+            raise InputError(f"{unknown(kind, key, known)}{hint}")
         if key in checked:
             raise InputError(f"the key '{key}' is repeated. Keep one.")
         checked[key] = item
