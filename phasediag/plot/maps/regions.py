@@ -71,13 +71,14 @@ def cell_paths(flags: Array, x_edges: Floats, y_edges: Floats) -> dict[int, Path
 
 
 def _outline(inside: Bools, x_edges: Floats, y_edges: Floats) -> Path:
-    loops = []
-    for contour in contour_generator(z=np.pad(inside, 1)).lines(0.5):
+    (left, right), (low, high) = (np.flatnonzero(inside.any(axis))[[0, -1]] for axis in (0, 1))
+    box, loops = inside[low : high + 1, left : right + 1], []
+    for contour in contour_generator(z=np.pad(box, 1)).lines(0.5):
         # A contour passes between cells. Each of its segments cuts one corner, which is put back.
         contour = np.asarray(contour)
         corners = ((contour[1:] + contour[:-1]) // 2).astype(int)
         turns = (np.roll(corners, 1, axis=0) != np.roll(corners, -1, axis=0)).all(axis=1)
         column, row = corners[turns].T
-        loop = np.column_stack([x_edges[column], y_edges[row]])
+        loop = np.column_stack([x_edges[left + column], y_edges[low + row]])
         loops.append(Path(np.vstack([loop, loop[:1]]), closed=True))
     return Path.make_compound_path(*loops)
