@@ -30,7 +30,7 @@ class Budget:
 
 def default_work(n_points: int) -> float:
     """Enough for some seconds on a few hundred points, and under a minute on 2,000."""
-    return 8e9 + 1e4 * n_points**2
+    return 8e9 + 8e3 * n_points**2
 
 
 def cost(admm: Admm) -> float:
