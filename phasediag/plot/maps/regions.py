@@ -59,26 +59,29 @@ def fill_regions(axes: Axes, paths: Mapping[int, Path], words: Words, outline: b
 
 def cell_paths(flags: Array, x_edges: Floats, y_edges: Floats) -> dict[int, Path] | None:
     """Shapes to paint in order, from flags shaped (up, across). None if they are noise."""
-    steps = np.count_nonzero(flags[1:] != flags[:-1]) + np.count_nonzero(np.diff(flags))
-    if steps > _MOST_STEPS:
+    up, across = flags[1:] != flags[:-1], flags[:, 1:] != flags[:, :-1]
+    if np.count_nonzero(up) + np.count_nonzero(across) > _MOST_STEPS:
         return None
-    present = np.union1d(flags[:, 0], flags[:, 1:][np.diff(flags) != 0])
-    paths = {code: _outline(flags == code, x_edges, y_edges) for code in present.tolist()}
-    # The longest outline need not be stored: that flag is the ground, and the others cover it.
-    ground = max(paths, key=lambda code: len(paths[code]))
-    del paths[ground]
-    return {ground: _outline(np.ones((1, 1), bool), x_edges[[0, -1]], y_edges[[0, -1]])} | paths
+    sides = flags[0, :1], flags[1:][up], flags[:-1][up], flags[:, 1:][across], flags[:, :-1][across]
+    present, border = np.unique(np.concatenate(sides), return_counts=True)
+    # The longest outline need not be found: that flag is the ground, and the others cover it.
+    ground = int(present[border.argmax()])
+    frame = _outline(np.ones((1, 1), bool), x_edges[[0, -1]], y_edges[[0, -1]])
+    others = (code for code in present.tolist() if code != ground)
+    return {ground: frame} | {code: _outline(flags == code, x_edges, y_edges) for code in others}
 
 
 def _outline(inside: Bools, x_edges: Floats, y_edges: Floats) -> Path:
-    (left, right), (low, high) = (np.flatnonzero(inside.any(axis))[[0, -1]] for axis in (0, 1))
-    box, loops = inside[low : high + 1, left : right + 1], []
-    for contour in contour_generator(z=np.pad(box, 1)).lines(0.5):
+    # A row or a column that repeats the one before it adds no corner.
+    rows = np.flatnonzero(np.append(True, np.diff(inside, axis=0).any(axis=1)))
+    columns = np.flatnonzero(np.append(True, np.diff(inside, axis=1).any(axis=0)))
+    x_edges, y_edges, loops = x_edges[np.append(columns, -1)], y_edges[np.append(rows, -1)], []
+    for contour in contour_generator(z=np.pad(inside[rows][:, columns], 1)).lines(0.5):
         # A contour passes between cells. Each of its segments cuts one corner, which is put back.
         contour = np.asarray(contour)
         corners = ((contour[1:] + contour[:-1]) // 2).astype(int)
         turns = (np.roll(corners, 1, axis=0) != np.roll(corners, -1, axis=0)).all(axis=1)
         column, row = corners[turns].T
-        loop = np.column_stack([x_edges[left + column], y_edges[low + row]])
+        loop = np.column_stack([x_edges[column], y_edges[row]])
         loops.append(Path(np.vstack([loop, loop[:1]]), closed=True))
     return Path.make_compound_path(*loops)
