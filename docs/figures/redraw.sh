@@ -26,6 +26,7 @@ for name; do
     esac
     # At the size of a page, in 256 colours.
     python -c 'import sys; from PIL import Image
-Image.open(sys.argv[1]).convert("RGB").reduce(2).quantize(256).save(sys.argv[2], optimize=True)' \
+image = Image.open(sys.argv[1]).convert("RGB").reduce(2)
+image.quantize(256, Image.Quantize.MEDIANCUT).save(sys.argv[2], optimize=True)' \
         "$name.png" "$here/$name.png"
 done
