@@ -89,10 +89,11 @@ def _over_plane(
 ) -> Plan:
     if not chosen:
         views = [replace(view, shown=view.shown[:1]) for view in views]
-    if len({shown.name for view in with_common_flags(views) for shown in view.shown}) > 1:
+    views = with_common_flags(views)
+    if len({shown.name for view in views for shown in view.shown}) > 1:
         raise InputError("a map shows one output. Give one --show, or hold an axis with --at.")
     panels = []
-    for whole in with_common_flags(views):
+    for whole in views:
         view = whole.within(plane[0], page.xlim).within(plane[1], page.ylim)
         match [axis for axis in view.axes if axis.name not in plane]:
             case []:

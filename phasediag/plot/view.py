@@ -16,6 +16,7 @@ from phasediag.sweep.layout import DONE, FAILED
 from phasediag.sweep.presentation import Presentation, Role, Word
 from phasediag.sweep.results import Result
 from phasediag.sweep.selection import held_values
+from phasediag.sweep.study import flag_dtype
 
 ALL_FAILED, NONE_RUN = -2, -1  # in place of a flag, where no trial is done
 MISSING = {ALL_FAILED: Word("failed", VERMILION), NONE_RUN: Word("not run", PURPLE)}
@@ -119,7 +120,7 @@ class View:
     def flag_codes(self, shown: Shown) -> Ints:
         """The place of each of the result's flags among the figure's, and last ALL_FAILED."""
         places = [shown.flags.index(flag) for flag in self.result.outputs[shown.output].flags]
-        return np.array([*places, ALL_FAILED], np.int8 if len(shown.flags) < 128 else np.int32)
+        return np.array([*places, ALL_FAILED], flag_dtype(shown.flags))
 
     @cached_property
     def status(self) -> Array:

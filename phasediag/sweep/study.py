@@ -1,7 +1,7 @@
 """What a study declares to the engine."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sized
 from dataclasses import dataclass, field
 from math import inf
 from typing import Any, Literal
@@ -67,6 +67,11 @@ class Output:
     long_name: str
     dtype: Literal["float64", "int32", "int8"] = "float64"
     flags: tuple[str, ...] = ()
+
+
+def flag_dtype(flags: Sized) -> Literal["int32", "int8"]:
+    """The smallest type that numbers these flags."""
+    return "int8" if len(flags) < 128 else "int32"
 
 
 class Solver(ABC):

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from phasediag.arrays import Ints
-from phasediag.sweep.functions.outputs import FAILED, Outputs
+from phasediag.sweep.functions.outputs import RAISED, Outputs
 from phasediag.sweep.functions.source_files import explain
 from phasediag.sweep.records import Record
 from phasediag.sweep.seeds import generator
@@ -65,7 +65,7 @@ class FunctionSolver(Solver):
                     if type(found) not in _SINGLE:  # copied, since the function may use it again
                         found = found.copy() if type(found) is dict else self._outputs.named(found)
                 except (Exception, SystemExit) as error:
-                    found = {FAILED: explain(error, self.origin)}
+                    found = {RAISED: explain(error, self.origin)}
                 results.append(found)
                 if late:
                     break

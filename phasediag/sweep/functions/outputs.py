@@ -16,7 +16,7 @@ from phasediag.sweep.functions.source_files import explain
 from phasediag.sweep.layout import BOOLEAN, RESERVED
 from phasediag.sweep.records import Record, coded, failed
 
-FAILED = object()  # the one key of a point that raised; its value is the reason
+RAISED = object()  # the one key of a point that raised; its value is the reason
 
 Columns = dict[Any, list[Any]]
 
@@ -54,8 +54,8 @@ class Outputs:
 
     def _records(self, index: Ints, columns: Columns) -> Iterator[Record]:
         """One record for each combination of kinds of value."""
-        if FAILED in columns or not columns:
-            yield failed(index, columns.get(FAILED, f"no outputs were returned ({self.origin})"))
+        if RAISED in columns or not columns:
+            yield failed(index, columns.get(RAISED, f"no outputs were returned ({self.origin})"))
             return
         kinds = {key: _kinds(values) for key, values in columns.items()}
         for key in [key for key in columns if "other" in kinds[key]]:

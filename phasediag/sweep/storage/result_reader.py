@@ -21,7 +21,7 @@ from phasediag.sweep.layout import DONE, FAILED, STATUS, Layout
 from phasediag.sweep.presentation import Presentation
 from phasediag.sweep.storage.result_writer import FORMAT_VERSION, as_stored
 from phasediag.sweep.storage.slicing import boxes
-from phasediag.sweep.study import Output
+from phasediag.sweep.study import Output, flag_dtype
 from phasediag.sweep.tracing.lines import Lines
 
 _CACHE_BYTES = 128_000_000  # of compressed chunks
@@ -170,9 +170,7 @@ class _Variable:
         flags = json.loads(names) if names else self.attributes.get("flag_meanings", "").split()
         dtype = self._dataset.dtype.name
         if flags:
-            return Output(
-                self._name, self.long_name, "int8" if len(flags) < 128 else "int32", (*flags,)
-            )
+            return Output(self._name, self.long_name, flag_dtype(flags), (*flags,))
         is_whole = dtype in ("int8", "int32") and not self._packing
         return Output(self._name, self.long_name, dtype if is_whole else "float64")
 

@@ -25,7 +25,7 @@ from phasediag.sweep.storage.sources import (
     is_disowned,
     moved,
 )
-from phasediag.sweep.study import Output
+from phasediag.sweep.study import Output, flag_dtype
 
 Shape = frozenset[tuple[str, bool]]
 """The name of each output, and whether it is a flag."""
@@ -158,11 +158,6 @@ class SavedWork:
     def every_block(self) -> Bools:
         return np.ones(self.layout.blocks, bool)
 
-    @property
-    def unfinished(self) -> Bools:
-        """For each block, whether it has points that are missing or failed."""
-        return self.points_left(self.every_block) > 0
-
     @cached_property
     def failures(self) -> Failures:
         return self.failures_in(self.every_block)
@@ -185,7 +180,7 @@ class SavedWork:
 def with_outputs(layout: Layout, words: Mapping[str, set[str]]) -> Layout:
     """The layout with these outputs: flags where they have words, and else numbers."""
     outputs = {
-        name: Output(name, name, "int8" if len(flags) < 128 else "int32", tuple(sorted(flags)))
+        name: Output(name, name, flag_dtype(flags), tuple(sorted(flags)))
         if flags
         else Output(name, name)
         for name, flags in words.items()

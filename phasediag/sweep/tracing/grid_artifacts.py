@@ -7,7 +7,7 @@ A phase that fills a stretch of a grid line is meant, and stays.
 import numpy as np
 
 from phasediag.arrays import Bools, Floats, Ints
-from phasediag.sweep.tracing.plane import FAILED, MAX_POINTS, Plane, mirrored
+from phasediag.sweep.tracing.plane import MAX_POINTS, NO_FLAG, Plane, mirrored
 from phasediag.sweep.tracing.tolerances import VERTEX_ERROR
 
 _MOST_NODES = MAX_POINTS // 50  # for each step, so that noise leaves work over for the lines
@@ -39,7 +39,7 @@ def _move_flickering_lines(plane: Plane, axis: int) -> None:
 
 
 def _retry_thin_failures(plane: Plane) -> None:
-    if (failed := plane.grid == FAILED).any():
+    if (failed := plane.grid == NO_FLAG).any():
         i, j, x, y = _nodes(plane, failed & np.logical_or(*_unlike_neighbours(plane.grid)))
         plane.grid[i, j] = plane.flags_beside(x, y)
 

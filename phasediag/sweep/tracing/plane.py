@@ -12,7 +12,7 @@ Evaluate = Callable[[Floats, Floats], Ints]
 """The flags at some values of the two axes, with -1 where a point fails."""
 Point = tuple[float, float]
 
-FAILED = -1
+NO_FLAG = -1  # where a point fails
 MAX_POINTS = 500_000
 """The limit of work, unless the grid has more points: then it is that many."""
 _ROUNDING = 4 * float(np.finfo(float).eps)  # of the few operations from a position to its value
@@ -81,7 +81,7 @@ class Plane:
     def flags_at(self, x: Floats, y: Floats) -> Ints:
         """A point that fails is tried again a hair away: a failure with no area is no region."""
         flags = self._ask(x, y)
-        failed = flags == FAILED
+        failed = flags == NO_FLAG
         flags[failed] = self.flags_beside(x[failed], y[failed])
         return flags
 
